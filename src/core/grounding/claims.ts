@@ -1,0 +1,3 @@
+export function hasClaims(text: string): boolean {
+  return /\d/.test(text);
+}
