@@ -1,0 +1,42 @@
+import type { ModelOutcome, ModelRequest } from '../core/model.js';
+import type { Completer, CompleteOptions } from './completer.js';
+import type { ModelConfig } from './config.js';
+import { resolveEndpoint } from './endpoint.js';
+import { createPricing } from './prices.js';
+
+export interface Model {
+  name: string;
+  config: ModelConfig;
+  /** The longest that one `complete` takes. */
+  maxTimeMs: number;
+  secrets: string[];
+  priced(): Promise<boolean>;
+  /** Loads libraries ahead of the first call. */
+  warm(): Promise<void>;
+  /** Makes exactly one request, and throws only when `signal` aborts. */
+  complete(request: ModelRequest, options: CompleteOptions): Promise<ModelOutcome>;
+}
+
+/** Throws a ConfigError when the key is missing. No library is loaded until the model is used. */
+export function createModel(name: string, config: ModelConfig, env: NodeJS.ProcessEnv): Model {
+  const endpoint = resolveEndpoint(`Model "${name}"`, config, env);
+  const pricing = createPricing(config, endpoint);
+  let loading: Promise<Completer> | undefined;
+
+  function completer(): Promise<Completer> {
+    loading ??= import('./completer.js').then(({ createCompleter }) => createCompleter(config, endpoint, pricing, env));
+    return loading;
+  }
+
+  return {
+    name,
+    config,
+    maxTimeMs: config.maxTime,
+    secrets: endpoint.secrets,
+    priced: pricing.known,
+    async warm(): Promise<void> {
+      await Promise.all([completer(), pricing.known()]);
+    },
+    complete: async (request, options) => (await completer())(request, options),
+  };
+}

@@ -1,0 +1,9 @@
+export type { ScriptedMessage, ScriptedRequest, ScriptedResult } from './request.js';
+export { answer, call, type ErrorReply, type ModelReply, type Reply } from './reply.js';
+export {
+  type Responder,
+  type ScriptedModel,
+  type ScriptedModelOptions,
+  type Step,
+  startScriptedModel,
+} from './scripted-model.js';
