@@ -1,0 +1,119 @@
+// Turns one file into text, on the caller's thread. document.ts decides which thread that is.
+import { readFile, stat } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { dirname, extname, join } from 'node:path';
+import { createRedactor } from '../../core/secrets.js';
+import { messageOf } from '../../core/text.js';
+import { decodeText } from '../decode.js';
+import { ToolError } from '../errors.js';
+import { explainFault, withSlashes } from '../paths.js';
+import { convertHtml } from './html.js';
+
+export const MAX_FILE_BYTES = 128 * 1024 * 1024;
+const MAX_MARKUP_BYTES = 32 * 1024 * 1024;
+
+export interface ReadOptions {
+  encoding?: string;
+  /** Gives an HTML file's source. */
+  raw?: boolean;
+}
+
+export type Format = 'pdf' | 'docx' | 'html' | 'text';
+
+const FORMATS: Record<string, Format> = { '.pdf': 'pdf', '.docx': 'docx', '.html': 'html', '.htm': 'html' };
+
+export function formatOf(path: string): Format {
+  return FORMATS[extname(path).toLowerCase()] ?? 'text';
+}
+
+function checkSize(what: string, bytes: number, limit: number): void {
+  if (bytes <= limit) return;
+  throw new ToolError(`${what} ${Math.ceil(bytes / 2 ** 20)} MB, and the limit is ${limit >> 20} MB.`, {
+    next: 'split the file, or use the table tools if it is a table.',
+  });
+}
+
+export async function readBytes(path: string, limit = MAX_FILE_BYTES): Promise<Buffer> {
+  const info = await stat(path).catch(explainFault('It cannot be read'));
+  if (info.isDirectory()) throw new ToolError('It is a folder.', { next: 'list_files, then read the files in it.' });
+  checkSize('It is', info.size, limit);
+  return readFile(path).catch(explainFault('It cannot be read'));
+}
+
+/** As `decodeText`, but refuses what is not text. */
+export async function plainText(bytes: Buffer, named?: string): Promise<{ text: string; encoding: string }> {
+  const decoded = await decodeText(bytes, named);
+  if (!decoded.text.includes('\0')) return decoded;
+  throw new ToolError('It is not text, PDF, DOCX or HTML.', {
+    next: 'read_table for a workbook. Any other format must first be saved as one of these.',
+  });
+}
+
+/** Lines end in `\n`, and accents are composed, however the file was saved. */
+export async function extractText(path: string, options: ReadOptions = {}): Promise<string> {
+  const text = (await textOf(path, options)).replace(/\r\n?/g, '\n').normalize();
+  // A key that spans lines could not be recognised later, in one page or one matching line.
+  return text.includes('PRIVATE KEY-----') ? createRedactor([]).text(text) : text;
+}
+
+async function textOf(path: string, { encoding, raw }: ReadOptions): Promise<string> {
+  const format = formatOf(path);
+  const bytes = await readBytes(path, format === 'html' ? MAX_MARKUP_BYTES : MAX_FILE_BYTES);
+  if (format === 'pdf') return pdfText(bytes).catch(unreadable('PDF'));
+  if (format === 'docx') return docxText(bytes).catch(unreadable('DOCX'));
+  const { text } = await plainText(bytes, encoding);
+  return format === 'html' && !raw ? convertHtml(text) : text;
+}
+
+function unreadable(format: string): (error: unknown) => never {
+  return (error) => {
+    if (error instanceof ToolError) throw error;
+    throw new ToolError(`It cannot be read as ${format}: ${messageOf(error)}`, {
+      cause: 'it needs a password, is damaged, or is another format under this name.',
+    });
+  };
+}
+
+async function pdfText(bytes: Buffer): Promise<string> {
+  const { getDocument } = await import('pdfjs-dist/legacy/build/pdf.mjs');
+  const assets = dirname(createRequire(import.meta.url).resolve('pdfjs-dist/package.json'));
+  const loading = getDocument({
+    data: new Uint8Array(bytes),
+    // Chinese, Japanese and Korean text comes out empty without the character maps.
+    cMapUrl: `${withSlashes(join(assets, 'cmaps'))}/`,
+    standardFontDataUrl: `${withSlashes(join(assets, 'standard_fonts'))}/`,
+    isEvalSupported: false,
+    verbosity: 0,
+  });
+  try {
+    const document = await loading.promise;
+    const pages: string[] = [];
+    for (let number = 1; number <= document.numPages; number++) {
+      const page = await document.getPage(number);
+      const { items } = await page.getTextContent();
+      pages.push(items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join(''));
+      page.cleanup();
+    }
+    if (pages.every((text) => text.trim() === '')) {
+      throw new ToolError('This PDF holds no text.', { cause: 'it is a scan.', next: 'a copy that went through OCR.' });
+    }
+    // The marks hold no word, so that they add to no count or search.
+    return pages.map((text, index) => `[${index + 1}/${pages.length}]\n${text.trim() || '[…]'}`).join('\n\n');
+  } finally {
+    await loading.destroy();
+  }
+}
+
+async function docxText(bytes: Buffer): Promise<string> {
+  const [{ unzipSync }, { default: mammoth }] = await Promise.all([import('fflate'), import('mammoth')]);
+  let markup = 0;
+  unzipSync(bytes, {
+    filter({ name, originalSize }): boolean {
+      if (/\.(xml|rels)$/i.test(name)) markup += originalSize;
+      return false;
+    },
+  });
+  checkSize('Its text unpacks to', markup, MAX_MARKUP_BYTES);
+  const convertImage = mammoth.images.imgElement(async () => ({ src: '' }));
+  return convertHtml((await mammoth.convertToHtml({ buffer: bytes }, { convertImage })).value);
+}

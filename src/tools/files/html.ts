@@ -1,0 +1,53 @@
+import type { FormatCallback, HtmlToTextOptions } from 'html-to-text';
+import { ToolError } from '../errors.js';
+import { offThread } from '../off-thread.js';
+
+const INLINE_CHARS = 100_000;
+
+/** A cell stays on its row's line, whatever paragraphs it holds, unless it lays out another table. */
+const cell: FormatCallback = (element, walk, builder) => {
+  const span = Math.min(50, Math.max(1, Number(element.attribs?.colspan) || 1));
+  builder.openBlock({ leadingLineBreaks: 0 });
+  walk(element.children, builder);
+  builder.closeBlock({
+    trailingLineBreaks: 0,
+    blockTransform: (text) => `| ${text.includes(' |\n') ? text : text.replace(/\n+/g, ' ')} ${'| '.repeat(span - 1)}`,
+  });
+};
+
+const row: FormatCallback = (element, walk, builder) => {
+  builder.openBlock({ leadingLineBreaks: 1 });
+  walk(element.children, builder);
+  builder.closeBlock({ trailingLineBreaks: 1, blockTransform: (text) => `${text}|` });
+};
+
+const OPTIONS: HtmlToTextOptions = {
+  wordwrap: false,
+  limits: { maxInputLength: undefined },
+  formatters: { cell, row },
+  selectors: [
+    ...['img', 'svg', 'template', 'script', 'style'].map((selector) => ({ selector, format: 'skip' })),
+    ...['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((selector) => ({ selector, options: { uppercase: false } })),
+    ...['title', 'dt', 'dd', 'caption', 'figcaption'].map((selector) => ({ selector, format: 'block' })),
+    { selector: 'a', options: { hideLinkHrefIfSameAsText: true } },
+    { selector: 'tr', format: 'row' },
+    { selector: 'td', format: 'cell' },
+    { selector: 'th', format: 'cell' },
+  ],
+};
+
+/** A page's text, with each table row as one line of cells between bars. */
+export function htmlToText(html: string, signal?: AbortSignal): Promise<string> {
+  if (html.length <= INLINE_CHARS) return convertHtml(html);
+  return offThread<typeof convertHtml>(new URL('./html.js', import.meta.url), 'convertHtml', [html], signal);
+}
+
+/** As `htmlToText`, on the caller's thread. */
+export async function convertHtml(html: string): Promise<string> {
+  const { convert } = await import('html-to-text');
+  try {
+    return convert(html, OPTIONS);
+  } catch (error) {
+    throw error instanceof RangeError ? new ToolError('The page nests its elements too deeply to be read.') : error;
+  }
+}

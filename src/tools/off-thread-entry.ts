@@ -1,0 +1,22 @@
+// Runs inside a worker thread; see off-thread.ts.
+import { messageOf } from '../core/text.js';
+
+export interface Job {
+  module: string;
+  name: string;
+  args: unknown[];
+}
+
+export type JobResult =
+  | { ok: true; value: unknown }
+  /** Sent as fields, because cloning an error between threads drops its name and code. */
+  | { ok: false; error: { name: string; message: string; code?: string } };
+
+export default async function runJob({ module, name, args }: Job): Promise<JobResult> {
+  try {
+    return { ok: true, value: await (await import(module))[name](...args) };
+  } catch (error) {
+    const { name = 'Error', code } = Object(error) as Partial<NodeJS.ErrnoException>;
+    return { ok: false, error: { name, code, message: messageOf(error) } };
+  }
+}
