@@ -1,0 +1,62 @@
+// From a response's bytes to what the model reads.
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { MIMEType } from 'node:util';
+import type { Json } from '../../core/json.js';
+import { decodeText } from '../decode.js';
+import { ToolError } from '../errors.js';
+import { readDocument } from '../files/document.js';
+import { htmlToText } from '../files/html.js';
+
+export type Content = { text: string } | { json: Json };
+
+const DOCUMENTS: Record<string, string> = {
+  'application/pdf': 'download.pdf',
+  'application/vnd.openxmlformats-officedocument.wordprocessingml.document': 'download.docx',
+};
+const BINARY = /^(image\/(?!svg)|audio\/|video\/|font\/)|zip|spreadsheetml/;
+
+function parseType(header: string | undefined): MIMEType {
+  try {
+    return new MIMEType(header ?? '');
+  } catch {
+    return new MIMEType('text/plain');
+  }
+}
+
+export async function contentOf(bytes: Uint8Array, contentType: string | undefined): Promise<Content> {
+  if (bytes.length === 0) return { text: '' };
+  const { essence, params } = parseType(contentType);
+  const document = DOCUMENTS[essence];
+  if (document) return { text: await documentText(bytes, document) };
+  if (BINARY.test(essence) || (essence === 'application/octet-stream' && bytes.includes(0))) {
+    throw new ToolError(`The response is ${essence} (${bytes.length} bytes), not text.`, {
+      next: 'call fetch_url with saveAs to keep it as a file.',
+    });
+  }
+  const json = essence.endsWith('json');
+  const { text } = await decodeText(bytes, params.get('charset') ?? (json ? 'utf-8' : undefined));
+  if (essence.includes('html')) return { text: await htmlToText(text) };
+  return json ? jsonOrText(text) : { text };
+}
+
+/** JSON stays text when parsing would round one of its whole numbers, such as a 64-bit id. */
+function jsonOrText(text: string): Content {
+  if (/(^|[:,[])\s*-?\d{16}/.test(text)) return { text };
+  try {
+    return { json: JSON.parse(text) as Json };
+  } catch {
+    return { text };
+  }
+}
+
+async function documentText(bytes: Uint8Array, name: string): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), 'errand-'));
+  try {
+    await writeFile(join(folder, name), bytes);
+    return await readDocument(join(folder, name));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
