@@ -1,3 +1,4 @@
+/// <reference lib="es2024.string" />
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { durationSchema } from '../core/schemas.js';
@@ -41,7 +42,7 @@ export function createEmbedder(config: EmbeddingsConfig, env: NodeJS.ProcessEnv)
   let transport: Promise<Transport> | undefined;
 
   async function embedBatch(texts: string[], signal: AbortSignal | undefined, attempt = 0): Promise<Float32Array[]> {
-    transport ??= import('./transport.js').then(({ createTransport }) => createTransport(endpoint, env));
+    transport ??= import('./transport.js').then(({ createTransport }) => createTransport(endpoint));
     // Providers refuse an empty text.
     const input = texts.map((text) => text.toWellFormed() || ' ');
     let reply: unknown;

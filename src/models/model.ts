@@ -1,5 +1,5 @@
 import type { ModelOutcome, ModelRequest } from '../core/model.js';
-import type { Completer, CompleteOptions } from './completer.js';
+import type { CompleteOptions, Completer } from './completer.js';
 import type { ModelConfig } from './config.js';
 import { resolveEndpoint } from './endpoint.js';
 import { createPricing } from './prices.js';
@@ -24,7 +24,7 @@ export function createModel(name: string, config: ModelConfig, env: NodeJS.Proce
   let loading: Promise<Completer> | undefined;
 
   function completer(): Promise<Completer> {
-    loading ??= import('./completer.js').then(({ createCompleter }) => createCompleter(config, endpoint, pricing, env));
+    loading ??= import('./completer.js').then(({ createCompleter }) => createCompleter(config, endpoint, pricing));
     return loading;
   }
 

@@ -1,5 +1,5 @@
-export type { ScriptedMessage, ScriptedRequest, ScriptedResult } from './request.js';
 export { answer, call, type ErrorReply, type ModelReply, type Reply } from './reply.js';
+export type { ScriptedMessage, ScriptedRequest, ScriptedResult } from './request.js';
 export {
   type Responder,
   type ScriptedModel,

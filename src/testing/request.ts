@@ -65,7 +65,9 @@ function resultsOf(messages: ScriptedMessage[]): ScriptedResult[] {
   return messages.flatMap((message) => {
     const called = calls.get(message.tool_call_id ?? '');
     const text = message.content ?? '';
-    return called ? [{ tool: called.name, arguments: JSON.parse(called.arguments), text, value: jsonOrText(text) }] : [];
+    return called
+      ? [{ tool: called.name, arguments: JSON.parse(called.arguments), text, value: jsonOrText(text) }]
+      : [];
   });
 }
 

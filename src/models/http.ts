@@ -1,0 +1,47 @@
+// The `fetch` that the openai client is given. The built-in one takes several times the CPU for a call, and gives up
+// after five minutes without headers. This one never follows a redirect, which could take a key to another host.
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { createRequire } from 'node:module';
+import type { Endpoint } from './endpoint.js';
+
+/** The part of `Response` that the openai client reads, and the unread reply. */
+export interface RawResponse {
+  incoming: IncomingMessage;
+}
+
+const AGENT_OPTIONS = { keepAlive: true, timeout: 30_000 };
+
+export async function createFetch(endpoint: Endpoint): Promise<typeof fetch> {
+  const scheme = endpoint.baseUrl.startsWith('https:') ? https : http;
+  const agent = (await proxyAgent(endpoint)) ?? new scheme.Agent(AGENT_OPTIONS);
+
+  function send(url: string, init: RequestInit & { headers: Headers; body: Buffer }): Promise<RawResponse> {
+    return new Promise((resolve, reject) => {
+      const headers = { ...Object.fromEntries(init.headers), 'content-length': init.body.length };
+      const request = scheme.request(url, { method: 'POST', agent, headers }, (incoming) => {
+        // Always "ok": the client would read an error's body without a bound, and keep only one field of it.
+        resolve({ ok: true, status: incoming.statusCode, headers: new Headers(), incoming } as RawResponse);
+      });
+      // Rejecting here too ends a call whose proxy never hands over a socket.
+      init.signal?.addEventListener('abort', () => {
+        request.destroy();
+        reject(init.signal?.reason);
+      });
+      request.on('error', reject).end(init.body);
+    });
+  }
+
+  return send as unknown as typeof fetch;
+}
+
+async function proxyAgent({ baseUrl, local }: Endpoint): Promise<http.Agent | undefined> {
+  if (local) return undefined;
+  const { getProxyForUrl } = createRequire(import.meta.url)('proxy-from-env') as {
+    getProxyForUrl(url: string): string;
+  };
+  const proxy = getProxyForUrl(baseUrl);
+  if (!proxy.startsWith('http')) return undefined;
+  const { HttpsProxyAgent } = await import('https-proxy-agent');
+  return new HttpsProxyAgent(proxy, AGENT_OPTIONS);
+}
