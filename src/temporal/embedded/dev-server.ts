@@ -21,7 +21,7 @@ const SETTINGS = {
   'matching.numTaskqueueWritePartitions': 1,
 };
 const SEARCH_ATTRIBUTES = ['ErrandAgent', 'ErrandState'];
-const RETENTION = `${100 * 365 * 86_400}s`;
+const RETENTION = `${30 * 365 * 86_400}s`;
 const START_TIMEOUT_MS = 60_000;
 /** How often the server rereads its namespaces: its own default, and what a new file gets. */
 const REFRESH_MS = { usual: 2000, newFile: 200 };
