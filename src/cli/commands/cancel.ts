@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { messageOf } from '../../core/text.js';
+import { openRun } from '../decide.js';
+import { examples } from '../options.js';
+import { withSession } from '../session.js';
+import { showOutcome } from '../show/result.js';
+import { note, printJson, safe } from '../terminal.js';
+
+const WAIT_MS = 15_000;
+
+export function define(command: Command): void {
+  examples(command, 'errand cancel anomalies-1a2b')
+    .description('End a run. Calls in flight are stopped, and what it did so far is kept.')
+    .argument('<id>', 'the run')
+    .option('--json', 'print the result so far')
+    .action((id: string, { json }: { json?: boolean }) =>
+      withSession(command, async (session) => {
+        await openRun(session, id);
+        const client = await session.client();
+        // First, so that a worker brought up for this takes no further step.
+        await client.cancel(id);
+        const ending = session.keep({ run: id }).then(
+          () => Promise.race([client.result(id), sleep(WAIT_MS)]),
+          (error) => note(safe(`No worker could start: ${messageOf(error)}`)),
+        );
+        const result = await ending;
+        if (json) printJson(result ?? { status: 'cancelling' });
+        if (result) note(showOutcome(result, (path) => session.display(path)));
+        else note('The cancellation is recorded. The run ends when a worker has taken it and its calls have stopped.');
+      }),
+    );
+}

@@ -1,0 +1,268 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Command } from 'commander';
+import { ConfigError } from '../core/errors.js';
+import { loadEnv } from '../project/env.js';
+import type { Project } from '../project/project.js';
+import type { ErrandClient } from '../starter.js';
+import { type ConnectionSettings, externalConnection, taskQueueOf } from '../temporal/connection.js';
+import { Lease } from '../temporal/embedded/lease.js';
+import type { createWorker } from '../worker.js';
+import { dataOfQueue } from './data-queue.js';
+import { EXIT, report } from './exit.js';
+import { note, paint, shellWord } from './terminal.js';
+
+export interface Server {
+  connection: ConnectionSettings;
+  /** Set for the embedded server. */
+  embedded?: { uiUrl: string; httpUrl: string };
+}
+
+type Worker = Awaited<ReturnType<typeof createWorker>>;
+type WorkerOptions = Pick<Parameters<typeof createWorker>[0], 'log' | 'observers'>;
+
+export interface SessionOptions {
+  directory?: string;
+  /** Ignores any Temporal address and task queue in the environment. */
+  alwaysEmbedded?: boolean;
+  /** How hints name the program. */
+  program?: string;
+}
+
+const SLOW_DRAIN_MS = 1500;
+
+/** The real path of a folder that must exist. */
+export function realFolder(path = '.'): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(path);
+  throw new ConfigError(`There is no folder ${resolve(path)}.`);
+}
+
+/** What one command needs of its project. Each part starts when it is first asked for, and `close` ends them all. */
+export class Session {
+  /** Set it before the first use of the project, the client or a worker. */
+  taskQueue: string;
+  private readonly stopping = new AbortController();
+  private failure?: unknown;
+  private listening = false;
+  private loaded?: Promise<Project>;
+  private connected?: Promise<Server>;
+  private opened?: Promise<ErrandClient>;
+  private worker?: Promise<Worker>;
+  private lease?: Lease;
+  private leftBackground = false;
+
+  private constructor(
+    readonly root: string,
+    /** The process's environment, with the project's `.env`. */
+    readonly env: NodeJS.ProcessEnv,
+    /** The environment without `.env`, for whatever reads that file afresh. */
+    readonly shellEnv: NodeJS.ProcessEnv,
+    private readonly cwd: string,
+    private readonly options: SessionOptions,
+  ) {
+    this.taskQueue = taskQueueOf(options.alwaysEmbedded ? {} : env);
+  }
+
+  static async open(options: SessionOptions): Promise<Session> {
+    const cwd = process.cwd();
+    const root = realFolder(options.directory);
+    // Users' tools expect to run in their project.
+    process.chdir(root);
+    const shellEnv = { ...process.env };
+    return new Session(root, await loadEnv(root), shellEnv, cwd, options);
+  }
+
+  /** A path that the user typed, which starts from where they are and not from `-C`. */
+  path(typed: string): string {
+    return resolve(this.cwd, typed);
+  }
+
+  /** A path in the project, as the user would type it. */
+  display(path: string): string {
+    const near = relative(this.cwd, resolve(this.root, path));
+    return near.startsWith('..') ? resolve(this.root, path) : near || '.';
+  }
+
+  /** A command line for the user to paste. */
+  hint(...words: string[]): string {
+    const where = this.display('.') === '.' ? [] : ['-C', this.display('.')];
+    return paint('cyan', [this.options.program ?? 'errand', ...[...where, ...words].map(shellWord)].join(' '));
+  }
+
+  /** Aborts on Ctrl-C or SIGTERM, or when this command's worker fails. Once it is read, a second signal ends the process. */
+  get interrupted(): AbortSignal {
+    if (!this.listening) {
+      this.listening = true;
+      let heardAt = 0;
+      for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+        process.on(name, () => {
+          // npm and the terminal each pass on the same Ctrl-C.
+          if (this.stopping.signal.aborted && Date.now() - heardAt > 300) process.exit(EXIT.interrupted);
+          heardAt = Date.now();
+          this.interrupt();
+        });
+      }
+    }
+    return this.stopping.signal;
+  }
+
+  interrupt(): void {
+    this.stopping.abort();
+  }
+
+  untilInterrupted(): Promise<void> {
+    const signal = this.interrupted;
+    return new Promise((done) => (signal.aborted ? done() : signal.addEventListener('abort', () => done())));
+  }
+
+  /** Whether this command has loaded the project. One that only talks to another's server may have none. */
+  get hasProject(): boolean {
+    return this.loaded !== undefined;
+  }
+
+  project(): Promise<Project> {
+    this.loaded ??= this.load(this.env);
+    return this.loaded;
+  }
+
+  /** Reads the project again. Unless that throws, `release` ends what uses the old one, and the new one takes its place. */
+  async reload(release: () => Promise<unknown>): Promise<void> {
+    const fresh = await this.load(await loadEnv(this.root, { ...this.shellEnv }));
+    fresh.requireModels();
+    await release();
+    await (await this.loaded)?.close();
+    Object.assign(process.env, fresh.env);
+    this.loaded = Promise.resolve(fresh);
+  }
+
+  private async load(env: NodeJS.ProcessEnv): Promise<Project> {
+    const { loadProject } = await import('../project/project.js');
+    return loadProject(this.root, env, { data: dataOfQueue(this.taskQueue) });
+  }
+
+  /** The server that the environment names, or else the embedded one, held until `close`. */
+  server(): Promise<Server> {
+    this.connected ??= this.connect();
+    return this.connected;
+  }
+
+  private async connect(): Promise<Server> {
+    const connection = this.options.alwaysEmbedded ? undefined : await externalConnection(this.env);
+    if (connection) return { connection };
+    if (!['agents', 'errand.yaml', '.errand'].some((name) => existsSync(join(this.root, name)))) {
+      throw new ConfigError(
+        `${this.root} is not an Errand project: it has no agents folder. Make one with \`errand init\`, name one with -C DIR, or set TEMPORAL_ADDRESS.`,
+      );
+    }
+    this.lease = new Lease({
+      root: this.root,
+      env: this.env,
+      keeperEnv: this.shellEnv,
+      workerProgram: fileURLToPath(new URL('./background-worker.js', import.meta.url)),
+      report: note,
+      onLost: (error) => process.exit(report(error)),
+    });
+    const { address, ...embedded } = await this.lease.server();
+    return { connection: { address, namespace: 'default' }, embedded };
+  }
+
+  client(): Promise<ErrandClient> {
+    this.opened ??= Promise.all([this.server(), import('../starter.js')]).then(([{ connection }, { createClient }]) =>
+      createClient({ connection, taskQueue: this.taskQueue, env: this.env }),
+    );
+    return this.opened;
+  }
+
+  /** Turns the session to the task queue of an existing run, and says whether that run is still open. */
+  async turnTo(id: string): Promise<{ open: boolean }> {
+    const client = await this.client();
+    const handle = client.temporal.workflow.getHandle(id);
+    // The client's own error for a run that is not there is the clearer one.
+    const { taskQueue, status } = await handle.describe().catch(async (error) => {
+      await client.status(id);
+      throw error;
+    });
+    this.taskQueue = taskQueue;
+    return { open: status.name === 'RUNNING' };
+  }
+
+  /** Polls the task queue in this process, until `rest` or `close`. */
+  async work(options: WorkerOptions = {}): Promise<void> {
+    this.worker ??= this.startWorker(options);
+    await this.worker;
+  }
+
+  private async startWorker(options: WorkerOptions): Promise<Worker> {
+    const [{ connection }, project, { createWorker }] = await Promise.all([
+      this.server(),
+      this.project(),
+      import('../worker.js'),
+    ]);
+    await this.lease?.work(this.taskQueue);
+    const worker = await createWorker({ project, connection, taskQueue: this.taskQueue, log: 'error', ...options });
+    worker.run().catch((error) => {
+      this.failure = error;
+      this.interrupt();
+    });
+    return worker;
+  }
+
+  /** A worker for a command that starts runs: always on the embedded server, and on another only when asked for. */
+  async workIfOurs(asked = false): Promise<void> {
+    if (asked || (await this.server()).embedded) await this.work();
+  }
+
+  /** True when the server is the embedded one and nothing polls it. */
+  async isUnattended(): Promise<boolean> {
+    return (await this.lease?.hasWorkers()) === false;
+  }
+
+  /** Stops polling, and lets calls in flight finish. */
+  async rest(): Promise<void> {
+    const worker = await this.worker?.catch(() => undefined);
+    this.worker = undefined;
+    if (!worker) return;
+    const slow = setTimeout(note, SLOW_DRAIN_MS, 'Letting calls in flight finish. Ctrl-C leaves at once.');
+    await Promise.all([worker.shutdown(), this.lease?.work(undefined)]).finally(() => clearTimeout(slow));
+  }
+
+  /**
+   * Sees to it that the embedded server and a worker stay up after this command: until `errand stop`, or until one
+   * run has ended. With another server it does nothing, since that has its own workers.
+   */
+  async keep(until: 'stop' | { run: string }): Promise<void> {
+    await this.server();
+    if (!this.lease) return;
+    const project = await this.loaded;
+    const version = project && (await (await import('./version.js')).projectVersion(project));
+    await this.lease.background({ taskQueue: this.taskQueue, until, env: this.shellEnv, version });
+    this.leftBackground = true;
+  }
+
+  async close(): Promise<void> {
+    await this.rest();
+    await (await this.opened?.catch(() => undefined))?.close();
+    await (await this.loaded?.catch(() => undefined))?.close();
+    const left = await this.lease?.release();
+    if (this.leftBackground && left?.background && left.commands === 0) {
+      note(`The server and a worker go on in the background. To end them: ${this.hint('stop')}`);
+    }
+    if (this.failure) throw this.failure;
+  }
+}
+
+/** Runs a command's action with its project's session, and closes it. A number that the action returns is the exit code. */
+export async function withSession(
+  from: Command | SessionOptions,
+  action: (session: Session) => Promise<number | undefined> | Promise<void>,
+): Promise<void> {
+  const session = await Session.open(
+    'optsWithGlobals' in from ? { directory: from.optsWithGlobals().directory } : from,
+  );
+  try {
+    process.exitCode = (await action(session)) ?? process.exitCode;
+  } finally {
+    await session.close();
+  }
+}
