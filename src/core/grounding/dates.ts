@@ -1,0 +1,141 @@
+import type { Name, Reader } from './mentions.js';
+import { readNumeral } from './numerals.js';
+
+type Part = string | number | undefined;
+
+const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+const MONTH =
+  '(Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\\b';
+const DAY = '(\\d\\d?)(?:st|nd|rd|th)?';
+const YEAR = '((?:19|20)\\d\\d)';
+const UNTIL = '(?: ?[-–] ?| to | and )';
+const HAN = '[\\d一二两三四五六七八九十]{1,3}';
+const HAS_MONTH = /jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec/i;
+
+function numberOf(part: Part): number {
+  if (typeof part !== 'string' || /^\d/.test(part)) return Number(part);
+  return /^[a-z]/i.test(part) ? MONTHS.indexOf(part.slice(0, 3).toLowerCase()) + 1 : readNumeral(part).value;
+}
+
+/** A date with no year traces to that day of any year; one with a year, to that year or to none. */
+function date(match: RegExpExecArray, ...readings: [year: Part, month: Part, day: Part][]): Name[] | undefined {
+  const name: Name = { kind: 'date', text: match[0], start: match.index, asks: [], gives: [] };
+  for (const reading of readings) {
+    const [year, month, day] = reading.map(numberOf) as [number, number, number];
+    if (!(month >= 1 && month <= 12) || day > 31 || day === 0) continue;
+    if (year) name.gives.push(`part:${year}`, `month:${year}-${month}`);
+    if (!day) name.asks.push(`month:${year}-${month}`, ...(year ? [`month:?-${month}`] : []));
+    else {
+      name.asks.push(...(year ? [`date:${year}-${month}-${day}`, `date:?-${month}-${day}`] : [`date:${month}-${day}`]));
+      name.gives.push(`date:${year || '?'}-${month}-${day}`, `date:${month}-${day}`, `day:${day}`);
+      if (!year) name.gives.push(`month:?-${month}`);
+    }
+  }
+  return name.asks.length > 0 ? [name] : undefined;
+}
+
+function days(match: RegExpExecArray, year: Part, month: Part, ...list: Part[]): Name[] | undefined {
+  if (month === 'may') return undefined;
+  const dates = list.flatMap((day) => (day ? (date(match, [year, month, day]) ?? []) : []));
+  return dates.length > 0 ? dates : undefined;
+}
+
+/** With no am or pm, "2:30" may be either. */
+function time(match: RegExpExecArray, hourPart: Part, minutePart: Part, half?: string): Name[] | undefined {
+  const [hour, minute] = [numberOf(hourPart), numberOf(minutePart ?? 0)];
+  if (hour > 24 || minute > 59) return undefined;
+  let hours = hour < 12 && !String(hourPart).startsWith('0') ? [hour, hour + 12] : [hour % 24];
+  if (half && hour <= 12)
+    hours = [(hour % 12) + (/p|下午|晚|中午/i.test(half) && !(half === '中午' && hour === 11) ? 12 : 0)];
+  const keys = hours.map((each) => `time:${each}:${minute}`);
+  return [{ kind: 'time', text: match[0], start: match.index, asks: keys, gives: keys }];
+}
+
+/** The keys of a Unix time in seconds or milliseconds, read as UTC. */
+export function epochKeys(value: number): string[] {
+  const ms = value < 1e10 ? value * 1000 : value;
+  if (ms < 1e12 || ms > 2.2e12) return [];
+  const at = new Date(ms);
+  const day = `${at.getUTCMonth() + 1}-${at.getUTCDate()}`;
+  return [`date:${at.getUTCFullYear()}-${day}`, `date:${day}`, `time:${at.getUTCHours()}:${at.getUTCMinutes()}`];
+}
+
+export const DATE_READERS: Reader[] = [
+  {
+    pattern: /(?<![\w.]|\w-)((?:19|20)\d\d)([-/.])(\d\d?)\2(\d\d?)(?:T|(?!\w))/g,
+    read: (match) => date(match, [match[1], match[3], match[4]]),
+  },
+  {
+    // iCalendar's form.
+    hint: /\dT\d{6}/,
+    pattern: /\b(20\d\d)(\d\d)(\d\d)T(\d\d)(\d\d)\d\dZ?/g,
+    read: (match) => [
+      ...(date(match, [match[1], match[2], match[3]]) ?? []),
+      ...(time(match, match[4], match[5]) ?? []),
+    ],
+  },
+  {
+    pattern: /(?<![\w./-])(?:(\d\d?)([-/.])(\d\d?)\2((?:19|20)\d\d)|((?:19|20)\d\d)[-/](0\d|1[0-2]))(?!\w|[-/.]\d)/g,
+    read: (match) =>
+      match[5]
+        ? date(match, [match[5], match[6], undefined])
+        : date(match, [match[4], match[1], match[3]], [match[4], match[3], match[1]]),
+  },
+  {
+    hint: /月/,
+    pattern: new RegExp(
+      `(?:([\\d〇零一二三四五六七八九]{4}) ?年 ?)?(${HAN}) ?月(?: ?(${HAN}) ?[日号]?(?:[-–~至到](${HAN}))? ?[日号])?`,
+      'g',
+    ),
+    // A month alone is a word, as "June" is.
+    read: (match) =>
+      match[3]
+        ? days(match, match[1], match[2], match[3], match[4])
+        : match[1]
+          ? date(match, [match[1], match[2], undefined])
+          : [],
+  },
+  {
+    hint: HAS_MONTH,
+    pattern: new RegExp(
+      `(?<![\\w.:,])(?:${DAY}${UNTIL})?${DAY}(?: of |[ -])${MONTH}(?! \\d\\d?\\b(?!:))(?:\\.?,?[ -]${YEAR}\\b)?`,
+      'gi',
+    ),
+    read: (match) => days(match, match[4], match[3], match[1], match[2]),
+  },
+  {
+    hint: HAS_MONTH,
+    pattern: new RegExp(
+      `\\b${MONTH}\\.?,? (?:${YEAR}|${DAY}(?:${UNTIL}${DAY}(?! ?[ap]m))?(?:,? ${YEAR})?)(?![\\w%]|[.,:]\\d)`,
+      'gi',
+    ),
+    read: (match) =>
+      match[2] ? date(match, [match[2], match[1], undefined]) : days(match, match[5], match[1], match[3], match[4]),
+  },
+  {
+    hint: /\d ?[ap]\.?m/i,
+    pattern:
+      /(?<![\w.:])(?:(\d\d?)(?::(\d\d))?(?: ?[-–] ?| to | and ))?(\d\d?)(?:[:.](\d\d))?(?::\d\d)? ?([ap])\.?m\b/gi,
+    read(match) {
+      const from = match[1] ? time(match, match[1], match[2]) : [];
+      const until = time(match, match[3], match[4], match[5]);
+      return from && until && [...from, ...until];
+    },
+  },
+  {
+    hint: /\d:\d|点/,
+    pattern: new RegExp(
+      `(凌晨|早上|上午|中午|下午|傍晚|晚上)? ?(?:(?<![\\d.]|\\d:)(\\d\\d?):(\\d\\d)(?::\\d\\d(?:\\.\\d+)?(?:[+-]\\d\\d:?\\d\\d(?!:))?)?Z?(?!\\d)|(?<![\\d.第])(${HAN}) ?点(?:(半)|([一三])刻|(${HAN})分|(钟|整))?)`,
+      'g',
+    ),
+    read(match) {
+      const [, half, hour, minute, hanHour, thirty, quarters, hanMinute, sharp] = match;
+      if (hour) return time(match, hour, minute, half);
+      // 三点 may be "three points", and 一点 "a little".
+      const before = match.input[match.index - 1] ?? '';
+      if (!(half || thirty || quarters || sharp || /\d/.test(hanMinute ?? '') || /[到至~-]/.test(before)))
+        return undefined;
+      return time(match, hanHour, thirty ? 30 : quarters ? numberOf(quarters) * 15 : hanMinute, half);
+    },
+  },
+];

@@ -1,0 +1,213 @@
+// Decides how much of each tool result is evidence. Text that the model wrote never is, however it comes back.
+import { isRecord, type Json } from '../json.js';
+import type { ToolCall, ToolEntry } from '../transcript.js';
+import { baseName } from './file-claims.js';
+import { plainDigits, scan } from './scan.js';
+import { echoOf, isQuery, selectedOf, withoutColumns } from './sql.js';
+import { contextOf, operandOptions } from './tolerance.js';
+import { type Options, sourceOf, type Wanted } from './wanted.js';
+
+export interface Evidence {
+  text: string;
+  /** The model's own words, which count for nothing where `text` repeats them. */
+  echoes: string[];
+}
+
+interface Operand {
+  text: string;
+  options: Options;
+}
+
+/** A file or stored result that holds the model's words, or was computed from them. */
+interface Authored {
+  texts: string[];
+  /** False for an edit of somebody else's file. */
+  whole: boolean;
+  operands?: Operand[];
+}
+
+/** What a call's result rests on. */
+interface Basis {
+  operands: Operand[];
+  columns: { column: number; operands: Operand[] }[];
+}
+
+/** These return the model's own words, or part of a result that is read whole anyway. */
+const NEVER_EVIDENCE = new Set(['search_history', 'read_result', 'recall', 'remember', 'forget']);
+export const PERSON_TOOLS = new Set(['ask_user', 'hand_off']);
+
+const PATH_KEY = /^(?:path|file|file_?(?:name|path))$/i;
+const CONTENT_KEY = /^(?:contents?|text|data|rows|edits|replace\w*|new\w*)$/i;
+const SAVE_KEY = /save|^out|^dest/i;
+/** A small number under such a key says how to look, and a result that holds the same number did not copy it. */
+const SETTING_KEY = /^(?:limit|offset|page|top|max|min|num|count$|[nk]$|days|hours|threshold|depth|per_?page)/i;
+/** A tool that accepts a bare date and repeats it confirms which date it worked on. */
+const BARE_DATE = /^\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?$/;
+
+/** Every key and plain value, each value with the key nearest to it. */
+export function leavesOf(value: Json, key = ''): [key: string, text: string][] {
+  if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, key));
+  if (isRecord(value)) return Object.entries(value).flatMap(([name, item]) => leavesOf(item, name));
+  return [[key, String(value)]];
+}
+
+function normalPath(path: string): string {
+  return path.replaceAll('\\', '/').replace(/^(?:.*\/)?output\/[^/]+\/|^(?:\.|output)\//, '');
+}
+
+/** The file that a call fills with the model's own text, whichever tool does it. */
+export function writtenBy(call: ToolCall): { path: string; texts: string[]; whole: boolean } | undefined {
+  const entries = Object.entries(call.arguments);
+  const path = entries.find(([key]) => PATH_KEY.test(key))?.[1];
+  const content = entries.filter(([key]) => CONTENT_KEY.test(key));
+  if (typeof path !== 'string' || content.length === 0 || /search|find|read|grep/i.test(call.name)) return undefined;
+  const texts = content.flatMap(([, value]) => leavesOf(value).map(([, text]) => text));
+  return {
+    path: normalPath(path),
+    texts,
+    whole: !/edit|append|replace|patch/i.test(call.name) && !call.arguments.append,
+  };
+}
+
+/** Sees each call twice: `plan` in a first pass over the run, and `admit` in a second, as evidence streams past. */
+export class Provenance {
+  /** Operands that kept a calculation from counting. */
+  readonly untraced = new Set<string>();
+  private readonly bases = new Map<string, Basis>();
+  private readonly planned = new Map<string, Authored>();
+  private readonly spoiled = new Set<string>();
+  /** What the model has written so far, by file name. */
+  private readonly written = new Map<string, string[]>();
+  private readonly nameLengths = new Set<number>();
+
+  constructor(private readonly wanted: Wanted) {}
+
+  plan(call: ToolCall): void {
+    const write = writtenBy(call);
+    if (write) {
+      const earlier = write.whole ? undefined : this.planned.get(write.path);
+      const texts = [...(earlier?.texts ?? []), ...write.texts];
+      this.planned.set(write.path, { texts, whole: write.whole || Boolean(earlier?.whole) });
+      return;
+    }
+    const basis: Basis = { operands: [], columns: [] };
+    for (const [key, text] of leavesOf(call.arguments)) {
+      const file = this.planned.get(normalPath(text));
+      if (file?.whole) {
+        file.operands ??= this.operandsOf(file.texts.join('\n'), false);
+        basis.operands = basis.operands.concat(file.operands);
+      } else if (isQuery(text)) {
+        for (const { literals, column } of selectedOf(text)) {
+          const operands = this.operandsOf(literals, true);
+          if (column === undefined) basis.operands = basis.operands.concat(operands);
+          else if (operands.length > 0) basis.columns.push({ column, operands });
+        }
+      } else if (call.name === 'calculate' || key === 'expression') {
+        basis.operands = basis.operands.concat(this.operandsOf(text, true));
+      }
+    }
+    if (basis.operands.length + basis.columns.length > 0) this.bases.set(call.id, basis);
+  }
+
+  private operandsOf(written: string, isFormula: boolean): Operand[] {
+    // Spaces keep "10-4-3" from reading as a code or a date, and "log10(" from reading as a number.
+    const plain = plainDigits(written);
+    const text = isFormula
+      ? plain.replace(/[a-z]+\d+(?=\()|(?<=^\s*round\(.*),\s*\d\)\s*$/gi, '').replace(/(?<!\de)[-/]/gi, ' $& ')
+      : plain;
+    return scan(text).flatMap((figure) => {
+      if (figure.kind !== 'figure' || figure.inWords) return [];
+      const context = contextOf(text, figure);
+      const options = operandOptions(figure, context, this.wanted);
+      // A file's rows may be numbered.
+      return options && (isFormula || figure.step !== 1 || figure.value > 10) ? [{ text: figure.text, options }] : [];
+    });
+  }
+
+  /** `text` is the whole result. */
+  admit(entry: ToolEntry, call: ToolCall | undefined, text: string): Evidence | undefined {
+    if (entry.ok && PERSON_TOOLS.has(entry.tool)) return { text, echoes: [] };
+    const leaves = leavesOf(call?.arguments ?? {});
+    const write = call && writtenBy(call);
+    if (write) {
+      const name = baseName(write.path);
+      this.written.set(name, [...(this.written.get(name) ?? []), ...write.texts]);
+      this.nameLengths.add(name.length);
+    }
+    const { kept, complete } = this.computed(entry, leaves, text);
+    if (!complete) {
+      const saved = leaves.filter(([key]) => SAVE_KEY.test(key)).map(([, path]) => path);
+      for (const path of [...saved, ...(subAgentOf(text)?.files ?? [])]) this.spoiled.add(normalPath(path));
+      if (entry.stored) this.spoiled.add(entry.stored.handle);
+    }
+    if (kept === undefined) return undefined;
+    // "The last 30 days" says what was looked at, not what was found.
+    for (const [key, value] of entry.ok ? leaves : []) {
+      if (/days|hours|minutes|weeks|months|period|window|since/i.test(key)) {
+        this.wanted.giveKey(`window:${Number.parseInt(value, 10)}`, { step: entry.step, source: entry.tool });
+      }
+    }
+    const own = leaves.flatMap(([key, value]) => {
+      if (!entry.ok) return [value];
+      if (BARE_DATE.test(value) || (SETTING_KEY.test(key) && Number(value) <= 100)) return [];
+      return [isQuery(value) ? echoOf(value) : value];
+    });
+    // A filter's values are real when rows hold them, but not where the result repeats the whole query.
+    const queries = leaves.filter(([, value]) => isQuery(value)).map(([, sql]) => JSON.stringify(sql).slice(1, -1));
+    const addresses = entry.ok ? own.filter((value) => /^https?:\/\/\S+$/.test(value)) : [];
+    const echoes = [...own.filter((value) => !addresses.includes(value)), ...this.mentioned([...own, kept])];
+    const body = queries.reduce((rest, sql) => rest.replaceAll(sql, ''), kept);
+    // An address that answered exists.
+    return { text: addresses.length > 0 ? `${body}\n${addresses.join('\n')}` : body, echoes };
+  }
+
+  /** The part of a result that rests on nothing untraced. */
+  private computed(entry: ToolEntry, leaves: [string, string][], text: string): { kept?: string; complete: boolean } {
+    if (NEVER_EVIDENCE.has(entry.tool) || leaves.some(([, value]) => this.spoiled.has(normalPath(value)))) {
+      return { complete: false };
+    }
+    const child = subAgentOf(text);
+    if (child) return child.trusted ? { kept: child.answer, complete: true } : { complete: false };
+    const basis = entry.ok ? this.bases.get(entry.callId) : undefined;
+    const traces = (operands: Operand[]): boolean => {
+      const missing = operands.filter((operand) => !sourceOf(operand.options));
+      for (const operand of missing.slice(0, 5)) this.untraced.add(operand.text);
+      return missing.length === 0;
+    };
+    if (basis && !traces(basis.operands)) return { complete: false };
+    const columns = basis?.columns.filter(({ operands }) => !traces(operands)).map(({ column }) => column) ?? [];
+    return columns.length > 0
+      ? { kept: withoutColumns(text, columns), complete: false }
+      : { kept: text, complete: true };
+  }
+
+  /** What the model wrote to the files that these texts name. */
+  private mentioned(texts: readonly string[]): string[] {
+    if (this.written.size === 0) return [];
+    const names = new Set<string>();
+    for (const text of texts) {
+      if (text.length < 300) names.add(baseName(text));
+      for (const match of text.matchAll(/\.[a-z]\w{0,7}\b/gi)) {
+        const end = match.index + match[0].length;
+        for (const length of this.nameLengths) {
+          const name = text.slice(Math.max(0, end - length), end);
+          if (this.written.has(name)) names.add(name);
+        }
+      }
+    }
+    return [...names].flatMap((name) => this.written.get(name) ?? []);
+  }
+}
+
+export function subAgentOf(text: string): { answer: string; trusted: boolean; files: string[] } | undefined {
+  if (!text.startsWith('{') || !/"agent":/.test(text) || !/"verified":/.test(text)) return undefined;
+  try {
+    const result: unknown = JSON.parse(text);
+    if (!isRecord(result) || typeof result.agent !== 'string' || typeof result.answer !== 'string') return undefined;
+    const files = Array.isArray(result.files) ? result.files.map(String) : [];
+    const answer = result.output === undefined ? result.answer : `${result.answer}\n${JSON.stringify(result.output)}`;
+    return { answer, trusted: result.verified === true || result.grounded === true, files };
+  } catch {
+    return undefined;
+  }
+}

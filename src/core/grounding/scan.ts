@@ -1,0 +1,178 @@
+// Finds the figures, dates, times and identifiers of a text. Claims and evidence are read by the same rules.
+import { DATE_READERS } from './dates.js';
+import type { Figure, Mention, Name, Reader } from './mentions.js';
+import { CHINESE_NUMERAL, ENGLISH_NUMERAL, readNumeral, SCALES } from './numerals.js';
+
+/** Full-width digits and letters become plain ones. The text keeps its length. */
+export function plainDigits(text: string): string {
+  return text
+    .replace(
+      /(?<=[０-９])[，．](?=[０-９])|(?<=[\d０-９])[：．](?=[\d０-９])|[０-９Ａ-Ｚａ-ｚ％－／～＄＝＋]/g,
+      (char) => char.normalize('NFKC'),
+    )
+    .replace(/[\u2010\u2011\u2212]/g, '-');
+}
+
+function identifier(match: RegExpExecArray, key: string): Name {
+  return { kind: 'identifier', text: match[0], start: match.index, asks: [`id:${key}`], gives: [`id:${key}`] };
+}
+
+const ADDRESS_READERS: Reader[] = [
+  {
+    hint: /:\/\//,
+    pattern: /https?:\/\/(?:www\.)?([\w.:-]+(?:[/?#][\w./?#%&=+~:@!$*;,-]*[\w=])?)/g,
+    read(match) {
+      const url = (match[1] ?? '').toLowerCase().replace(/\.$/, '');
+      const name = identifier(match, url.replace(/\/?#.*/, ''));
+      name.gives.push(`id:${url.replace(/\/?[?#].*/, '')}`, `id:${url.replace(/\/.*/, '')}`);
+      name.gives.push(...(url.match(/\d{3,}/g) ?? []).map((digits) => `part:${digits}`));
+      return [name];
+    },
+  },
+  {
+    hint: /\w@[a-z]/i,
+    pattern: /(?<![\w.+-])[\w.+-]{1,64}@[a-z][\w-]*(?:\.[\w-]+)+/gi,
+    read: (match) => [identifier(match, match[0].toLowerCase())],
+  },
+];
+
+const NUMBER = /\d+(?:[.,]\d+)*/.source;
+/** A number with words around it, which is a figure and not a code: 16GB, 3-day, USD40, 1920x1080, 5-10k, 6.2e3. */
+const QUANTITY = new RegExp(
+  `^(?:(?:usd|eur|gbp|cny|rmb|jpy|fy|no\\.|x)?${NUMBER}(?:e[+-]?\\d+|[a-z]{0,8}(?:[-x]${NUMBER}[a-z]{0,8})?(?:-[a-z]+)*)|\\d+h\\d+m(?:\\d+s)?|\\d+m\\d+s)$`,
+);
+const DOTTED_THOUSANDS = /^[1-9]\d{0,2}(?:\.\d{3}){2,}$/;
+
+const CODE_READER: Reader = {
+  // A run that holds a digit and either a letter or two inner separators.
+  pattern:
+    /(?<![A-Za-z\d]|[A-Za-z\d][._-])(?=[A-Za-z._-]{0,64}\d)(?!\d{1,15}(?:\.\d+)?(?![\w.-]))[A-Za-z\d]+(?:[._-][A-Za-z\d]+)*/g,
+  read(match) {
+    const code = match[0].toLowerCase();
+    const isLong = /^\d{16,}$/.test(code);
+    const isVersion = /^v?\d+(?:\.\d+){2,}$/.test(code) && !DOTTED_THOUSANDS.test(code);
+    const isHash = /^(?=.*[a-f])[\da-f]{7,}$/.test(code);
+    if (!isLong && !isVersion && !isHash && QUANTITY.test(code)) return undefined;
+    const key = code.replace(/^v(?=\d)/, '').replace(/[_-]|(?<=[a-z])\./g, '');
+    const name = identifier(match, key);
+    if (isHash) for (let length = 7; length <= 12; length++) name.gives.push(`id:${key.slice(0, length)}`);
+    else for (const digits of code.match(/\d{3,}|(?<=[_-])\d+$/g) ?? []) name.gives.push(`part:${Number(digits)}`);
+    const version = /(\d+\.\d+)(?:\.\d+)+/.exec(code);
+    if (version) name.gives.push(`id:${version[0]}`, `id:${version[1]}`, `part:${version[1]}`);
+    // "BA2490" may be written "BA 2490" or be a field that holds 2490.
+    const number = /^(?:v|[a-z]{3,}-|[a-z]+-?(?=\d{3}))(\d+(?:\.\d+)?)$/.exec(code)?.[1];
+    if (number) name.number = Number(number);
+    return [name];
+  },
+};
+
+const FIGURE = new RegExp(
+  [
+    /(?:([百千万])分之)?/,
+    /([1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,}|(?:,\d\d)+,\d{3}(?!\d)(?:\.\d+)?|(?:[, '\u00a0\u202f\u2009]\d{3}(?!\d))+(?:\.\d+)?)|\d+,\d\d?(?![\d.]\d|\d)|\d+(?:\.\d+)?(?:e[+-]?\d{1,3})?|(?<![\w.])\.\d+)/,
+    /(?:[多余]? ?([百千万]?亿|[百千]?万|[萬億]|千(?![克米瓦卡焦字]))|[ -]?(hundred|thousand|million|billion|trillion|mn|bn|tn)\b|([kmbw])(?![a-z]))?/,
+    /( ?(?:%|‰|percent\b|per cent\b|pct\b|个百分点)|成(?![功员本交])|折)?/,
+  ]
+    .map((part) => part.source)
+    .join(''),
+  'gi',
+);
+
+function readDigits(match: RegExpExecArray): Mention[] {
+  const [text, outOf, digits = '', hanScale, wordScale, letterScale, share] = match;
+  const { index: start, input } = match;
+  let plain = digits;
+  let parts: number[] | undefined;
+  if (/[^\d.e+-]|\..*\./i.test(digits)) {
+    const decimalComma = /\.\d+,|,\d\d?$/.test(digits) || DOTTED_THOUSANDS.test(digits);
+    plain = decimalComma ? digits.replaceAll('.', '').replace(',', '.') : digits.replace(/[^\d.]/g, '');
+    const around = `${input[start - 1] ?? '\n'}_${input.slice(start + text.length, start + text.length + 2) || '\n'}`;
+    const inRow = /^[,[(]|_(?:\]|,\S)|^\n_[\r\n]/.test(around) || / |^\d+,\d\d?$/.test(digits);
+    if (inRow) parts = digits.split(/[, ]/).map(Number);
+  }
+  const [, decimals = '', exponent = '0'] = /^\d*(?:\.(\d+))?(?:e(.+))?$/i.exec(plain) ?? [];
+  const scale = SCALES[(hanScale ?? wordScale ?? letterScale ?? '').toLowerCase()] ?? 1;
+  const step = 10 ** (Number(exponent) - decimals.length) * scale;
+  const figure: Figure = { kind: 'figure', text, start, value: Number(plain) * scale, step, scale, per: 1, parts };
+  if (letterScale) figure.maybeTimes = 1 / scale;
+  return [asShare(figure, outOf, share)];
+}
+
+/** 三成 is 30%, 八折 80%, 八五折 85% and 万分之五 5 per 10,000. */
+function asShare(figure: Figure, outOf: string | undefined, mark: string | undefined): Figure {
+  if (outOf) figure.per = SCALES[outOf] ?? 1;
+  else if (mark) figure.per = mark.includes('‰') ? 1000 : 100;
+  if (mark === '成' || (mark === '折' && figure.value < 10)) {
+    figure.value *= 10;
+    figure.step *= mark === '成' ? 10 : 1;
+  }
+  return figure;
+}
+
+function readWords(match: RegExpExecArray): Mention[] {
+  const [text, outOf, words = '', share] = match;
+  const { value, step } = readNumeral(words);
+  const scale = step >= 1000 ? step : 1;
+  const figure: Figure = { kind: 'figure', text, start: match.index, value, step: scale, scale, per: 1, inWords: true };
+  // 七八 alone is "seven or eight", which states no figure.
+  if (/^[一二两三四五六七八九]{2}/.test(words) && !share && words.length < 4) return [];
+  return [asShare(figure, outOf, share)];
+}
+
+const READERS: Reader[] = [
+  ...ADDRESS_READERS,
+  ...DATE_READERS,
+  CODE_READER,
+  { pattern: FIGURE, read: readDigits },
+  { pattern: new RegExp(`()(${ENGLISH_NUMERAL})( per ?cent\\b)?`, 'gi'), read: readWords },
+  {
+    hint: /[一-鿿]/,
+    pattern: new RegExp(`(?:([百千万])分之)?(${CHINESE_NUMERAL})(成(?![功员本交不群为立年绩])|折(?![叠扣]))?`, 'g'),
+    read: readWords,
+  },
+];
+
+/** `text` has been through `plainDigits`. Mentions come by kind, not by position. */
+export function scan(text: string): Mention[] {
+  const mentions: Mention[] = [];
+  let rest = text;
+  for (const { hint, pattern, read } of READERS) {
+    if (hint && !hint.test(rest)) continue;
+    let kept = '';
+    for (const match of rest.matchAll(pattern)) {
+      const found = read(match);
+      if (!found) continue;
+      for (const mention of found) {
+        shareScale(mentions.at(-1), mention, text);
+        mentions.push(mention);
+      }
+      kept += rest.slice(kept.length, match.index) + '\0'.repeat(match[0].length);
+    }
+    if (kept) rest = kept + rest.slice(kept.length);
+  }
+  return mentions;
+}
+
+/** In "3-5万" the scale belongs to both ends. */
+function shareScale(from: Mention | undefined, to: Mention, text: string): void {
+  if (to.kind !== 'figure' || to.scale === 1 || from?.kind !== 'figure' || from.scale !== 1) return;
+  const between = text.slice(from.start + from.text.length, to.start);
+  if (/^ ?(?:[-–~至到]|to|and) ?[$€£¥]?$/.test(between)) from.maybeTimes = to.scale;
+}
+
+export function scanInOrder(text: string): Mention[] {
+  return scan(text).sort((a, b) => a.start - b.start);
+}
+
+/** Factors that a heading sets for bare numbers, such as "(in millions)" or "（万元）". */
+export function headingScales(text: string): number[] {
+  const pattern =
+    /\bin (thousand|million|billion)s\b|[(（](?:[$€£¥]|USD |单位[:：])?([kmb]|bn|[百千]?万|亿|千)(?:美?元|[人件吨次台])?[)）]|单位[:：]\s*([百千]?万|亿|千)|(?:_|\b)(cents)\b|[a-z](Cents)\b/gi;
+  const words = [...text.matchAll(pattern)].map((match) => (match.slice(1).find(Boolean) ?? '').toLowerCase());
+  return [...new Set(words.map((word) => SCALES[word] ?? 0.01))];
+}
+
+/** Letters and digits alone, so that a quotation survives a change of case, spacing or punctuation. */
+export function fold(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+}

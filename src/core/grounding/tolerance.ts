@@ -1,0 +1,129 @@
+// Which evidence may stand behind a mention: rounding, percentages, units and counts.
+import type { Figure, Mention } from './mentions.js';
+import type { Options, Wanted } from './wanted.js';
+
+export interface Context {
+  before: string;
+  after: string;
+  /** Factors that a heading sets for bare numbers. */
+  scales: readonly number[];
+}
+
+const ABOUT = /(?:about|around|roughly|approx\w*\.?|some|circa|close to|[~≈]|约为?|大概|大致)\W{0,3}$/i;
+const ABOVE = /(?:over|above|more than|at least|exceed\w*|超过?|突破|逾|高于)了?\W{0,3}$/i;
+const BELOW = /(?:nearly|almost|under|below|less than|近|不到|不足)\W{0,3}$/i;
+
+const BYTES = (power: number): number[] =>
+  Array.from({ length: power }, (_, index) => [1000 ** (index + 1), 1024 ** (index + 1)]).flat();
+
+/** A unit, and the factors that turn it into the units that tools report. */
+const UNITS: [RegExp, number[]][] = [
+  [/^[ -]?(?:ms\b|millisec|毫秒)/i, [0.001]],
+  [/^[ -]?(?:s\b|secs?\b|second|秒)/i, [1000]],
+  [/^[ -]?(?:mins?\b|minute|分钟)/i, [60, 60_000]],
+  [/^[ -]?(?:h\b|hrs?\b|hour|个?小时)/i, [60, 3600]],
+  [/^[ -]?(?:(?:business |working )?day|天|个工作日)/i, [24, 86_400]],
+  [/^[ -]?(?:week|周|个?星期)/i, [7]],
+  [/^[ -]?(?:month|个月)/i, []],
+  [/^[ -]?(?:year|年)/i, [12]],
+  [/^ ?ki?b\b/i, BYTES(1)],
+  [/^ ?mi?b\b/i, BYTES(2)],
+  [/^ ?gi?b\b/i, BYTES(3)],
+  [/^ ?ti?b\b/i, BYTES(4)],
+  [/^ ?(?:km\b|kg\b|[kMG]Wh?\b|tonne|公里|千米|公斤|千克|吨)/, [1000]],
+  [/^ ?(?:°|℃|度|[x×倍]|美?元|块|dollars|euros|pounds|yuan|USD|EUR|GBP|CNY)/, []],
+];
+
+export const CURRENCY_BEFORE = /(?:[$€£¥￥]|USD|EUR|GBP|CNY|RMB) ?$/;
+
+/** The values that round to the figure as it is written. */
+function bounds(figure: Figure, { before, after }: Context): [low: number, high: number] {
+  const { value, step } = figure;
+  if (value === 0) return [0, 0];
+  let round = step;
+  if (step >= 1) while (value % (round * 10) === 0 && round < 1e24) round *= 10;
+  const above = ABOVE.test(before) || /^(?:[多余+]|\S?以上)/.test(after) || /[多余]/.test(figure.text);
+  const below = BELOW.test(before);
+  const hedged = above || below || ABOUT.test(before) || /^.{0,2}(?:左右|上下)|^ or so/.test(after);
+  // Unhedged, 480,000 is rounded but 500 and 55010 are meant exactly.
+  const rounded = hedged || (round >= step * 100 && value >= round * 10);
+  const half = Math.max(step / 2, rounded ? Math.min(round / 2, value * 0.1) : 0);
+  const reach = Math.max(step, Math.min(round, value * 0.25));
+  return [Math.max(value / 2, value - (below ? reach : half)), value + (above ? reach : half)];
+}
+
+/** A whole number with no unit, which may count results. */
+export function isCount(figure: Figure, context: Context): boolean {
+  const bare = figure.per === 1 && figure.step === 1 && !CURRENCY_BEFORE.test(context.before);
+  return bare && !UNITS.some(([unit]) => unit.test(context.after));
+}
+
+export function optionsFor(mention: Mention, context: Context, wanted: Wanted): Options {
+  const exactly = (value: number): Options[number][number] => wanted.range(value, value);
+  if (mention.kind !== 'figure') {
+    const options = mention.asks.map((key) => [wanted.key(key)]);
+    return mention.number === undefined ? options : [...options, [exactly(mention.number)]];
+  }
+  const { value, step, per } = mention;
+  const { before, after } = context;
+  const [low, high] = bounds(mention, context);
+  const options = [[wanted.range(low, high)]];
+  const factors = [mention.maybeTimes ?? 1, 1 / per, ...(mention.scale === 1 && per === 1 ? context.scales : [])];
+  for (const factor of factors) if (factor !== 1) options.push([wanted.range(low * factor, high * factor)]);
+  // One digit in another unit would match too much: "5 days" would trace to any number from 108 to 132.
+  const [from, to] = value / step < 10 ? [value * 0.98, value * 1.02] : [low, high];
+  for (const factor of UNITS.find(([unit]) => unit.test(after))?.[1] ?? []) {
+    options.push([wanted.range(from * factor, to * factor)]);
+  }
+  if (mention.parts) options.push(mention.parts.map(exactly));
+
+  const keys: string[] = [];
+  if (per === 1 && !CURRENCY_BEFORE.test(before)) keys.push(`part:${value}`);
+  if (/^(?:st|nd|rd|th)\b|^[日号]/.test(after)) keys.push(`day:${value}`);
+  if (/^(?:点| o'clock)/.test(after)) keys.push(`time:${value}:0`, `time:${value + 12}:0`);
+  if (/(?:last|past|next|previous|近|过去|未来) ?$/i.test(before)) keys.push(`window:${value}`);
+  // "11/10" may be a date or a fraction.
+  const other = Number(/^[/-](\d\d?)\b/.exec(after)?.[1] ?? /\b(\d\d?)[/-]$/.exec(before)?.[1]);
+  if (other) keys.push(`date:${value}-${other}`, `date:${other}-${value}`);
+  if (isCount(mention, context)) {
+    keys.push(`count:${value}`);
+    const isSome = /^ (?:out )?of\b/.test(after) || /(?:top|first|last|other|其中有?|中有|前|其余) ?$/i.test(before);
+    if (value <= 3 || isSome) keys.push(`some:${value}`);
+  }
+  return [...options, ...keys.map((key) => [wanted.key(key)])];
+}
+
+/** What converts between units, and so needs no source. Powers of ten are constants too. */
+const CONSTANTS = new Set([
+  ...[0, 0.5, 2, 3, 4, 7, 12, 24, 30, 52, 60, 360, 365, 365.25, 366, 1440, 3600, 86_400, 3_600_000, 86_400_000],
+  ...[8, 1024, 1024 ** 2, 1024 ** 3, 1024 ** 4, 1.8, 32, 273.15, 3.6, 2.54, 25.4, 0.3048, 3.28084, 5280],
+  ...[1.609, 1.60934, 1.609344, 0.621371, 0.4536, 0.453592, 0.45359237, 2.2046, 2.20462],
+  ...[2, 4, 5].map((places) => Number(Math.PI.toFixed(places))),
+]);
+
+export function isConstant({ value, per }: Figure): boolean {
+  return per === 1 && (CONSTANTS.has(value) || Number.isInteger(Math.log10(value)));
+}
+
+/** Undefined for a constant. An operand may be a percentage as a factor: 8.25% as 0.0825, 1.0825 or 0.9175. */
+export function operandOptions(figure: Figure, context: Context, wanted: Wanted): Options | undefined {
+  const { value } = figure;
+  const fahrenheit = /^(?:5 ?\/ ?9|9 ?\/ ?5)$/;
+  if (fahrenheit.test(value + (/^ ?\/ ?\d+/.exec(context.after)?.[0] ?? ''))) return undefined;
+  if (fahrenheit.test((/\d+ ?\/ ?$/.exec(context.before)?.[0] ?? '') + value)) return undefined;
+  if (isConstant(figure)) return undefined;
+  // 1.2 is too coarse to be a rounded 1.17: as a factor it must be exact.
+  const coarse = figure.step < 1 && value / figure.step < 100;
+  const options = coarse ? [[wanted.range(value, value)]] : optionsFor(figure, context, wanted);
+  const rates = value < 2 ? [value * 100, Math.abs(value - 1) * 100, Math.abs(value - 1)] : [];
+  return [...options, ...rates.map((rate) => [wanted.range(rate, rate)]), [wanted.key(`calls:${value}`)]];
+}
+
+export function contextOf(text: string, mention: Mention, scales: readonly number[] = []): Context {
+  const end = mention.start + mention.text.length;
+  return {
+    before: text.slice(Math.max(0, mention.start - 24), mention.start),
+    after: text.slice(end, end + 24),
+    scales,
+  };
+}
