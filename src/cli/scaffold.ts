@@ -35,7 +35,8 @@ async function exampleFiles(name: string): Promise<Map<string, Buffer>> {
   return new Map(await Promise.all(paths.map(async (path) => [path, await readFile(join(cwd, path))] as const)));
 }
 
-async function withProvider(settings: Buffer | undefined, { model, baseUrl, apiKeyEnv }: Provider): Promise<Buffer> {
+async function withProvider(settings: Buffer | undefined, provider: string): Promise<Buffer> {
+  const { model, baseUrl, apiKeyEnv } = PROVIDERS[provider] as Provider;
   const { parseDocument } = await import('yaml');
   const document = parseDocument(settings?.toString() ?? '');
   if (document.errors.length > 0) throw new ConfigError(`errand.yaml: ${document.errors[0]?.message}`);
@@ -43,7 +44,7 @@ async function withProvider(settings: Buffer | undefined, { model, baseUrl, apiK
     throw new ConfigError('errand.yaml already has a default model. Change it there, or remove it and run this again.');
   }
   if (!document.get('models')) document.set('models', document.createNode({}));
-  document.setIn(['models', 'default'], document.createNode({ model, baseUrl, apiKeyEnv }));
+  document.setIn(['models', 'default'], document.createNode({ provider, model, baseUrl, apiKeyEnv }));
   return Buffer.from(document.toString());
 }
 
@@ -88,9 +89,9 @@ export async function scaffold(folder: string, options: Scaffold): Promise<{ wri
     throw new ConfigError(`${folder} already has ${clashes.join(', ')}, so nothing was written. Name an empty folder.`);
   }
   const provider = options.provider === undefined ? undefined : PROVIDERS[options.provider];
-  if (provider) {
+  if (options.provider) {
     const settings = files.get('errand.yaml') ?? (await readIfThere(join(folder, 'errand.yaml')));
-    files.set('errand.yaml', await withProvider(settings, provider));
+    files.set('errand.yaml', await withProvider(settings, options.provider));
   }
 
   for (const [path, content] of files) {
