@@ -23,7 +23,10 @@ const FUNCTIONS = new Map<string, Operation>([
   ['log10', [1, 1, (x) => x.log(10)]],
   ['floor', [1, 1, (x) => settled(x).floor()]],
   ['ceil', [1, 1, (x) => settled(x).ceil()]],
-  ['round', [1, 2, (x, places) => settled(x).toNearest(Exact.pow(10, places?.trunc().neg() ?? 0))]],
+  [
+    'round',
+    [1, 2, (x, places = new Exact(0)) => settled(x).toNearest(Exact.pow(10, places.clamp(-300, 300).trunc().neg()))],
+  ],
   ['mod', [2, 2, (x, y) => settled(x).mod(y)]],
   ['pow', [2, 2, (x, y) => x.pow(y)]],
   ['min', [1, MANY, (...values) => Exact.min(...values)]],

@@ -50,7 +50,7 @@ export function excerpt(text: string, index: number, reach = 160): string {
   return `${opening}${before.slice(before.lastIndexOf('\n') + 1)}${after.split('\n', 1)[0]}${closing}`.trim();
 }
 
-/** Finds `text` as it is written, in any case. */
+/** Finds `text` as it is written, in any case. A no-break space counts as a space. */
 export function literalPattern(text: string): RegExp {
-  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'giu');
+  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll(' ', '[ \u00a0\u202f]'), 'giu');
 }

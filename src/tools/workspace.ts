@@ -56,8 +56,7 @@ class ConfinedWorkspace implements CallWorkspace {
     const inProject = await this.target(path);
     const inOwn = await this.ownTarget(path);
     const granted = covers(places, places.read, inProject) || covers(places, places.write, inProject);
-    // A name means the same file for reading as for writing, so that a run reads back what it wrote.
-    const own = inOwn && !covers(places, places.write, inProject) && (await this.isOwnFile(path, inOwn));
+    const own = inOwn && (await this.meansOwn(path, inOwn, granted && (await exists(inProject))));
     const real = own ? inOwn : inProject;
     if (!own && !granted && !isWithin(places.own, real)) {
       throw new ToolError(`"${path}" is outside what this agent may read, or does not exist.`, {
@@ -76,7 +75,7 @@ class ConfinedWorkspace implements CallWorkspace {
     const named = isWithin(places.own, inProject);
     if (!named && covers(places, places.write, inProject)) return { path: inProject, inOutput: false };
     const real = named ? inProject : await this.ownTarget(path);
-    if (!real || (!named && !(await exists(real)) && (await aimsAtProject(places, path, inProject)))) {
+    if (!real || (!named && (await aimsAtProject(places, path, inProject)))) {
       throw new ToolError(`"${path}" is outside what this agent may write. Nothing was changed.`, {
         next: `a path under ${this.listed('write')}, such as ${OUTPUTS}/${basename(path) || 'result.txt'}.`,
       });
@@ -135,16 +134,10 @@ class ConfinedWorkspace implements CallWorkspace {
     return real && isWithin(own, real) && !isPrivate(relative(own, real)) ? real : undefined;
   }
 
-  /** A folder that the run made hides none of the project's, and `.` is always the project. */
-  private async isOwnFile(path: string, inOwn: string): Promise<boolean> {
-    const { root, own, outputs, read } = await this.load();
-    const written = resolve(root, path);
-    if (inOwn === own) {
-      if (written === root || read.includes(outputs)) return false;
-      return Boolean(await stat(own).catch(() => undefined));
-    }
-    const info = await stat(inOwn).catch(() => undefined);
-    return info !== undefined && (info.isFile() || !(await exists(written)));
+  /** The run reads back what it wrote by the same name, but never in place of a project file that it can see. */
+  private async meansOwn(path: string, inOwn: string, visibleInProject: boolean): Promise<boolean> {
+    const { root } = await this.load();
+    return !visibleInProject && resolve(root, path) !== root && (await exists(inOwn));
   }
 
   private async fileFor(handle: string): Promise<string> {

@@ -79,17 +79,14 @@ async function planEdit(
 }
 
 /** Writes `after` in the file's own encoding, byte order and mark, or refuses when any character would be lost. */
-async function encodeLike(original: Buffer, detected: string, before: string, after: string): Promise<Buffer> {
+async function encodeLike(original: Buffer, encoding: string, before: string, after: string): Promise<Buffer> {
   const { default: iconv } = await import('iconv-lite');
-  const encodings = /^utf-(16|32)$/.test(detected) ? [`${detected}le`, `${detected}be`] : [detected];
-  for (const encoding of encodings) {
-    for (const addBOM of [false, true]) {
-      if (!original.equals(iconv.encode(before, encoding, { addBOM }))) continue;
-      const bytes = iconv.encode(after, encoding, { addBOM });
-      if (iconv.decode(bytes, encoding) === after) return bytes;
-    }
+  for (const addBOM of [false, true]) {
+    if (!original.equals(iconv.encode(before, encoding, { addBOM }))) continue;
+    const bytes = iconv.encode(after, encoding, { addBOM });
+    if (iconv.decode(bytes, encoding) === after) return bytes;
   }
-  throw new ToolError(`The file is in ${detected}, and saving this edit in it would lose characters.`, {
+  throw new ToolError(`The file is in ${encoding}, and saving this edit in it would lose characters.`, {
     next: 'other characters, or write_file, which saves the whole file as UTF-8.',
   });
 }

@@ -44,7 +44,7 @@ export async function readBytes(path: string, limit = MAX_FILE_BYTES): Promise<B
 export async function plainText(bytes: Buffer, named?: string): Promise<{ text: string; encoding: string }> {
   const decoded = await decodeText(bytes, named);
   if (!decoded.text.includes('\0')) return decoded;
-  throw new ToolError('It is not text, PDF, DOCX or HTML.', {
+  throw new ToolError('It holds NUL characters, so it is not text, PDF, DOCX or HTML.', {
     next: 'read_table for a workbook. Any other format must first be saved as one of these.',
   });
 }

@@ -4,21 +4,27 @@ import { offThread } from '../off-thread.js';
 
 const INLINE_CHARS = 100_000;
 
-/** A cell stays on its row's line, whatever paragraphs it holds, unless it lays out another table. */
+/** Starts each cell, until its row is put together. A noncharacter, so no page's text holds it. */
+const CELL = '\uffff';
+
 const cell: FormatCallback = (element, walk, builder) => {
   const span = Math.min(50, Math.max(1, Number(element.attribs?.colspan) || 1));
-  builder.openBlock({ leadingLineBreaks: 0 });
+  builder.openBlock();
   walk(element.children, builder);
-  builder.closeBlock({
-    trailingLineBreaks: 0,
-    blockTransform: (text) => `| ${text.includes(' |\n') ? text : text.replace(/\n+/g, ' ')} ${'| '.repeat(span - 1)}`,
-  });
+  builder.closeBlock({ blockTransform: (text) => CELL + text + CELL.repeat(span - 1) });
 };
 
+/** A row is one line, whatever paragraphs its cells hold, unless it lays out other tables. */
+function rowText(text: string): string {
+  const cells = text.split(CELL).map((content) => content.trim());
+  if (text.includes(' |\n')) return cells.filter(Boolean).join('\n\n');
+  return `${cells.join(' | ').replace(/\n+/g, ' ').trimStart()} |`;
+}
+
 const row: FormatCallback = (element, walk, builder) => {
-  builder.openBlock({ leadingLineBreaks: 1 });
+  builder.openBlock();
   walk(element.children, builder);
-  builder.closeBlock({ trailingLineBreaks: 1, blockTransform: (text) => `${text}|` });
+  builder.closeBlock({ blockTransform: rowText });
 };
 
 const OPTIONS: HtmlToTextOptions = {
@@ -30,6 +36,7 @@ const OPTIONS: HtmlToTextOptions = {
     ...['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((selector) => ({ selector, options: { uppercase: false } })),
     ...['title', 'dt', 'dd', 'caption', 'figcaption'].map((selector) => ({ selector, format: 'block' })),
     { selector: 'a', options: { hideLinkHrefIfSameAsText: true } },
+    ...['td>p', 'th>p'].map((selector) => ({ selector, format: 'block' })),
     { selector: 'tr', format: 'row' },
     { selector: 'td', format: 'cell' },
     { selector: 'th', format: 'cell' },
@@ -46,7 +53,7 @@ export function htmlToText(html: string, signal?: AbortSignal): Promise<string> 
 export async function convertHtml(html: string): Promise<string> {
   const { convert } = await import('html-to-text');
   try {
-    return convert(html, OPTIONS);
+    return convert(html, OPTIONS).replaceAll(CELL, '');
   } catch (error) {
     throw error instanceof RangeError ? new ToolError('The page nests its elements too deeply to be read.') : error;
   }
