@@ -36,7 +36,11 @@ const OPTIONS: HtmlToTextOptions = {
     ...['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((selector) => ({ selector, options: { uppercase: false } })),
     ...['title', 'dt', 'dd', 'caption', 'figcaption'].map((selector) => ({ selector, format: 'block' })),
     { selector: 'a', options: { hideLinkHrefIfSameAsText: true } },
-    ...['td>p', 'th>p'].map((selector) => ({ selector, format: 'block' })),
+    ...['td>p', 'th>p'].map((selector) => ({
+      selector,
+      format: 'block',
+      options: { leadingLineBreaks: 1, trailingLineBreaks: 1 },
+    })),
     { selector: 'tr', format: 'row' },
     { selector: 'td', format: 'cell' },
     { selector: 'th', format: 'cell' },

@@ -64,7 +64,7 @@ describe('read_file', () => {
     const contents = {
       'data/a.pdf': pdf('BT /F 12 Tf 50 700 Td (Total due: 42) Tj 0 -20 Td (Thank you) Tj ET'),
       'data/zh.pdf': pdf('BT /F 12 Tf 50 700 Td <90006B3E> Tj ET', chinese),
-      'data/a.docx': docx(`${paragraph('Prices &lt;net&gt;')}<w:tbl><w:tr>${cells}</w:tr></w:tbl>`),
+      'data/a.docx': docx(`${paragraph('Prices &lt;net&gt;')}<w:tbl>${`<w:tr>${cells}</w:tr>`.repeat(2)}</w:tbl>`),
       'data/a.html': '<style>p{}</style><h1>Menu</h1><script>x()</script><p>Caf&eacute;</p>',
       'data/empty.txt': '',
       'data/scan.pdf': pdf(''),
@@ -78,7 +78,7 @@ describe('read_file', () => {
     expect(files.map((file) => file.error ?? file.note ?? file.text)).toEqual([
       '[1/1]\nTotal due: 42\nThank you',
       '[1/1]\n退款',
-      'Prices <net>\n\n| Tea | 3.50 |',
+      'Prices <net>\n\n| Tea | 3.50 |\n| Tea | 3.50 |',
       'Menu\n\nCafé',
       'The file is empty.',
       ...['holds no text', 'as PDF', 'as DOCX', 'not text', 'does not exist', 'a folder'].map((words) =>
