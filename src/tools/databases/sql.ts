@@ -3,7 +3,7 @@
 export type Dialect = 'sqlite' | 'postgres';
 
 /** Text, quoted names and comments, where a colon or semicolon means nothing. */
-const INERT = String.raw`\b[eE]'(?:[^'\\]|\\.)*'|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(?:\*/|$)|\$(?<tag>[A-Za-z_]*)\$.*?\$\k<tag>\$`;
+const INERT = String.raw`\b[eE]'(?:[^'\\]|\\.)*'|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(?:\*/|$)|\$(?<tag>[A-Za-z_]*)\$.*?(?:\$\k<tag>\$|$)`;
 const PARAMETER = new RegExp(
   String.raw`${INERT}|::|(?<!\w):(?<name>[A-Za-z]\w*)(?<test>\s+is\s+(?:not\s+)?null\b)?`,
   'gis',

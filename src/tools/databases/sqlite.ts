@@ -47,7 +47,9 @@ export function openSqlite(path: string): Engine {
     child.ref();
     try {
       const reply = await ask(child, job, signal);
-      idle.set(child, setTimeout(end, IDLE_MS, child).unref());
+      // libsql cannot reset a statement that was left half read, whose lock would keep the database's writers out.
+      if (reply.kind === 'error') end(child);
+      else idle.set(child, setTimeout(end, IDLE_MS, child).unref());
       return reply;
     } catch (error) {
       end(child);

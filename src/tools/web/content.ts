@@ -36,9 +36,17 @@ export async function contentOf(bytes: Uint8Array, contentType: string | undefin
     });
   }
   const json = essence.endsWith('json');
-  const { text } = await decodeText(bytes, params.get('charset') ?? (json ? 'utf-8' : undefined));
-  if (essence.includes('html')) return { text: await htmlToText(text) };
+  const html = essence.includes('html');
+  const declared = params.get('charset') ?? (json ? 'utf-8' : html ? metaCharset(bytes) : undefined);
+  // On the web, these labels stand for Windows-1252, which has the euro sign and curly quotes.
+  const { text } = await decodeText(bytes, declared?.replace(/^(iso-8859-1|latin1|us-ascii)$/i, 'windows-1252'));
+  if (html) return { text: await htmlToText(text) };
   return json ? jsonOrText(text) : { text };
+}
+
+/** The encoding that a page declares for itself, which HTML requires in its first 1024 bytes. */
+function metaCharset(bytes: Uint8Array): string | undefined {
+  return /<meta[^>]+charset=["']?([\w-]+)/i.exec(String.fromCharCode(...bytes.subarray(0, 1024)))?.[1];
 }
 
 /** JSON stays text when parsing would round one of its whole numbers, such as a 64-bit id. */
