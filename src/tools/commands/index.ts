@@ -19,6 +19,8 @@ export function commandTools(
   };
 }
 
+type Arguments = Record<string, Scalar | Scalar[]>;
+
 interface Plan {
   launch: Launch;
   outputs: { path: string; inOutput: boolean }[];
@@ -26,7 +28,7 @@ interface Plan {
 
 function commandTool(name: string, config: CommandConfig, env: NodeJS.ProcessEnv): ToolDefinition {
   /** Checks a call against every rule, and starts nothing. */
-  async function plan(args: Record<string, Scalar | Scalar[]>, { allow, files, root }: ToolContext): Promise<Plan> {
+  async function plan(args: Arguments, { allow, files, root }: ToolContext): Promise<Plan> {
     if (!allow.commands.includes(name)) {
       throw new ToolError(`This agent may not run ${name}.`, {
         cause: "it is not in the agent's allow.commands.",
@@ -55,6 +57,10 @@ function commandTool(name: string, config: CommandConfig, env: NodeJS.ProcessEnv
     return { launch, outputs };
   }
 
+  const asks = config.approval ?? config.effect !== 'read';
+  const writesFiles = Object.values(config.parameters).some(({ type }) => type === 'output');
+  const writesOutside = async (args: Arguments, context: ToolContext): Promise<boolean> =>
+    (await plan(args, context)).outputs.some(({ inOutput }) => !inOutput);
   const paths = Object.entries(config.parameters).filter(([, { type }]) => type === 'path');
   return defineTool({
     name,
@@ -64,10 +70,7 @@ function commandTool(name: string, config: CommandConfig, env: NodeJS.ProcessEnv
     timeout: config.timeout,
     concurrency: config.concurrency,
     handles: paths.map(([key]) => key),
-    async approval(args, context) {
-      const { outputs } = await plan(args, context);
-      return outputs.some(({ inOutput }) => !inOutput) || (config.approval ?? config.effect !== 'read');
-    },
+    approval: asks || !writesFiles ? asks : writesOutside,
     async preview(args, context) {
       await plan(args, context);
       return undefined;
