@@ -1,4 +1,3 @@
-/// <reference lib="es2024.string" />
 // A request repeats all but the end of the one before it, so its parts are encoded once and kept beside their entries.
 import type { Wire } from './protocol.js';
 
@@ -24,7 +23,7 @@ export function part(items: unknown[]): Buffer {
 export function toJson(value: unknown): string {
   const json = JSON.stringify(value);
   if (!json.includes('\\ud')) return json;
-  return JSON.stringify(value, (_key, item: unknown) => (typeof item === 'string' ? item.toWellFormed() : item));
+  return json.replace(/\\\\|\\ud[89a-f][\da-f]{2}/g, (escaped) => (escaped.length === 2 ? escaped : '\ufffd'));
 }
 
 /** One JSON object of `fields`, and of each list of parts that is not empty. A null field is left out. */

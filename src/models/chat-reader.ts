@@ -12,6 +12,8 @@ const MESSAGE_FIELDS = new Set(
   ),
 );
 const CALL_FIELDS = new Set(['id', 'index', 'type', 'function', 'custom', 'name', 'arguments']);
+/** Counting this much for each call also bounds how many a stream can open. */
+const CALL_OVERHEAD = 64;
 
 interface OpenCall extends DraftCall {
   index: unknown;
@@ -62,6 +64,7 @@ export function chatReader(onText: (delta: string) => void): Reader {
       if (!id && !name && !args) return;
       call = { index: delta.index, id, name: '', arguments: '', fields: {} };
       calls.push(call);
+      size += CALL_OVERHEAD;
     }
     call.id ||= id;
     if (name !== call.name) call.name += name;

@@ -9,7 +9,7 @@ import type { Dialect } from './dialect.js';
 import { fieldsOf } from './loose-json.js';
 import type { Protocol, Wire } from './protocol.js';
 
-const BRIDGE = part([{ role: 'assistant', content: 'I have the results.' }]);
+const BRIDGE = part([{ role: 'assistant', content: 'Understood.' }]);
 
 export function chatProtocol(config: ModelConfig, dialect: Dialect): Protocol {
   const cached = createPartCache();
@@ -21,7 +21,8 @@ export function chatProtocol(config: ModelConfig, dialect: Dialect): Protocol {
         : [];
       let previous: Turn | undefined;
       for (const turn of turnsOf(entries, dialect)) {
-        if (!dialect.takesUserAfterTool && previous?.role === 'tool' && turn.role === 'user') messages.push(BRIDGE);
+        if (dialect.alternates && turn.role === 'user' && previous && previous.role !== 'assistant')
+          messages.push(BRIDGE);
         messages.push(cached(turn.source, turn.key, () => [messageOf(turn, dialect)]));
         previous = turn;
       }

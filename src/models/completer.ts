@@ -55,7 +55,7 @@ export async function createCompleter(config: ModelConfig, endpoint: Endpoint, p
       onValue(value, streamed) {
         if (!streamed) whole = value;
         const progress = reader.take(value, streamed);
-        return reader.size() > MAX_GATHERED ? 'done' : progress;
+        return reader.size() > MAX_GATHERED ? 'oversize' : progress;
       },
     });
     const draft = withoutKeys(reader.draft());
@@ -68,7 +68,7 @@ export async function createCompleter(config: ModelConfig, endpoint: Endpoint, p
     const model = clip(draft.model, 200) || config.model;
     const { tokens, billed } = readUsage(draft.usage ?? {}, {
       input: Math.ceil(body.length / BYTES_PER_TOKEN),
-      output: Math.ceil((ending.kind === 'oversize' ? MAX_ON_THE_WIRE : reader.size()) / BYTES_PER_TOKEN),
+      output: Math.ceil((ending.kind === 'oversize' ? MAX_GATHERED : reader.size()) / BYTES_PER_TOKEN),
     });
     const usage = { ...tokens, costUsd: await pricing.cost(billed, model) };
     if (judgement.kind === 'reply') return { ...judgement, usage, model };
@@ -79,7 +79,7 @@ export async function createCompleter(config: ModelConfig, endpoint: Endpoint, p
 /** What became of a reply that did not arrive whole. */
 function brokenOff(ending: Ending, size: number, ended: boolean, whole: unknown): Judgement | undefined {
   if (ending.kind === 'failed') return ending;
-  if (ending.kind === 'oversize' || size > MAX_GATHERED) return TOO_LARGE;
+  if (ending.kind === 'oversize') return TOO_LARGE;
   if (ended) return undefined;
   if (whole !== undefined) return { kind: 'failed', failure: { kind: 'garbled', text: JSON.stringify(whole) } };
   // `[DONE]` is an end too, if anything came before it.

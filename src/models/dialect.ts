@@ -16,8 +16,8 @@ export interface Dialect {
   encryptsReasoning: boolean;
   /** The call ids that it accepts from other models. */
   idPattern: RegExp;
-  /** Whether a user's message may come straight after a tool's. */
-  takesUserAfterTool: boolean;
+  /** Whether a user's message may only open the conversation or follow the assistant's. */
+  alternates: boolean;
   /** Fields that it demands on a message with calls, and on the first call, even when another model made them. */
   standIn: { message?: Wire; call?: Wire };
 }
@@ -36,18 +36,18 @@ export function dialectOf(config: ModelConfig, endpoint: Endpoint): Dialect {
   const { model } = config;
   const { provider = '', baseUrl, host } = endpoint;
   const api = config.api ?? (provider === 'openai' ? 'responses' : 'chat');
-  const mistral = provider === 'mistral';
+  const mistral = provider === 'mistral' || /(mi|code|dev|magi|mini)stral|mixtral/i.test(model);
   const openai = provider === 'openai' || provider === 'azure';
   return {
     api,
     origin: `${host}#${createHash('sha256').update(`${api} ${baseUrl} ${model}`).digest('hex').slice(0, 8)}`,
     timeoutMs: config.timeout ?? defaultTimeout(config, provider),
     outputLimitField: openai || NEEDS_COMPLETION_TOKENS.test(model) ? 'max_completion_tokens' : 'max_tokens',
-    asksForUsage: !mistral,
+    asksForUsage: provider !== 'mistral',
     takesParallelSetting: provider !== 'gemini' && !/^o\d/.test(model),
     encryptsReasoning: !OPENAI_WITHOUT_REASONING.test(model),
     idPattern: mistral ? /^[A-Za-z\d]{9}$/ : /^[\w-]{1,40}$/,
-    takesUserAfterTool: !mistral,
+    alternates: mistral || /gemma/i.test(model),
     standIn: STAND_INS[provider] ?? {},
   };
 }

@@ -1,8 +1,8 @@
-/// <reference lib="es2024.string" />
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { durationSchema } from '../core/schemas.js';
 import { createRedactor } from '../core/secrets.js';
+import { toJson } from './body.js';
 import { endpointSchema } from './config.js';
 import { resolveEndpoint } from './endpoint.js';
 import { classify } from './faults.js';
@@ -44,11 +44,11 @@ export function createEmbedder(config: EmbeddingsConfig, env: NodeJS.ProcessEnv)
   async function embedBatch(texts: string[], signal: AbortSignal | undefined, attempt = 0): Promise<Float32Array[]> {
     transport ??= import('./transport.js').then(({ createTransport }) => createTransport(endpoint));
     // Providers refuse an empty text.
-    const input = texts.map((text) => text.toWellFormed() || ' ');
+    const input = texts.map((text) => text || ' ');
     let reply: unknown;
     const ending = await (await transport)({
       path: '/embeddings',
-      body: Buffer.from(JSON.stringify({ model, input, dimensions, encoding_format: 'float' })),
+      body: Buffer.from(toJson({ model, input, dimensions, encoding_format: 'float' })),
       signal,
       timeoutMs: timeout,
       maxTimeMs: timeout,

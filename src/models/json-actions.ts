@@ -2,7 +2,7 @@
 import { isRecord } from '../core/json.js';
 import { asData } from '../core/text.js';
 import type { ToolSpec } from '../core/transcript.js';
-import { encodeBody, part } from './body.js';
+import { encodeBody, part, toJson } from './body.js';
 import { chatSettings } from './chat.js';
 import { chatReader } from './chat-reader.js';
 import type { ModelConfig } from './config.js';
@@ -55,7 +55,7 @@ function contentOf(turn: Turn): string {
   if (turn.role === 'tool') return asData(turn.tool, turn.text);
   const actions = turn.entry.calls.map((call) => ({ action: call.name, params: call.arguments }));
   if (actions.length === 0) return turn.entry.text;
-  return `${turn.entry.text}\n${JSON.stringify(actions.length > 1 ? actions : actions[0])}`.trim();
+  return `${turn.entry.text}\n${toJson(actions.length > 1 ? actions : actions[0])}`.trim();
 }
 
 function actionReader(tools: readonly ToolSpec[], onText: (delta: string) => void): Reader {

@@ -1,4 +1,6 @@
 import type { ModelOutcome, ModelRequest } from '../core/model.js';
+import { createRedactor } from '../core/secrets.js';
+import { messageOf } from '../core/text.js';
 import type { CompleteOptions, Completer } from './completer.js';
 import type { ModelConfig } from './config.js';
 import { resolveEndpoint } from './endpoint.js';
@@ -37,6 +39,14 @@ export function createModel(name: string, config: ModelConfig, env: NodeJS.Proce
     async warm(): Promise<void> {
       await Promise.all([completer(), pricing.known()]);
     },
-    complete: async (request, options) => (await completer())(request, options),
+    async complete(request, options): Promise<ModelOutcome> {
+      try {
+        return await (await completer())(request, options);
+      } catch (error) {
+        options.signal.throwIfAborted();
+        const cause = createRedactor(endpoint.secrets).text(messageOf(error));
+        return { kind: 'fault', fault: { kind: 'permanent', message: `Could not use ${endpoint.host}: ${cause}` } };
+      }
+    },
   };
 }

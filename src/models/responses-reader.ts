@@ -36,7 +36,7 @@ export function responsesReader(onText: (delta: string) => void): Reader {
       latest = typeof event.output_index === 'number' ? event.output_index : added ? streamedItems.size : latest;
       if (added || type === 'response.output_item.done') {
         streamedItems.set(latest, { ...streamedItems.get(latest), ...fieldsOf(event.item) });
-        size += added ? 100 : textOf(fieldsOf(event.item).encrypted_content).length;
+        size += added ? 1 : JSON.stringify(event.item ?? '').length;
       } else if (type.endsWith('.delta')) {
         if (!streamedItems.has(latest)) streamedItems.set(latest, { type: 'message' });
         addDelta(type, streamedItems.get(latest) ?? {}, textOf(event.delta));
@@ -95,7 +95,7 @@ function callsAndOutline(output: Fields[]): { calls: DraftCall[]; opaque?: Json 
   for (const item of output) {
     const { type, id, call_id: callId, name, arguments: args, content: _content, status, ...own } = item;
     if (kept.includes(item)) {
-      outline.push(Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null)));
+      outline.push(item);
     } else if (spoken(item)) {
       const text = severalMessages && { text: partsOf(item, 'text') };
       outline.push({ ...own, type, role: 'assistant', ...(linked && id ? { id, status } : {}), ...text });

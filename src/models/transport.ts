@@ -8,8 +8,8 @@ import type { Failure } from './faults.js';
 import { createFetch, type RawResponse } from './http.js';
 import { parseJson } from './loose-json.js';
 
-/** What a value meant: output, a mere sign of life, or the end of what will be read. */
-export type Progress = 'output' | 'idle' | 'done';
+/** What a value meant: output, a mere sign of life, the end of the reply, or more than will be read. */
+export type Progress = 'output' | 'idle' | 'done' | 'oversize';
 
 export interface Exchange {
   path: string;
@@ -110,7 +110,7 @@ function read(incoming: IncomingMessage, exchange: Exchange, onOutput: () => voi
       ended = true;
       resolve(ending);
       if (incoming.complete) return;
-      const drain = setTimeout(() => incoming.destroy(), DRAIN_MS).unref();
+      const drain = setTimeout(() => incoming.destroy(), ending.kind === 'done' ? DRAIN_MS : 0).unref();
       incoming.once('close', () => clearTimeout(drain));
     }
 
@@ -120,13 +120,15 @@ function read(incoming: IncomingMessage, exchange: Exchange, onOutput: () => voi
 
     function take(text: string, event?: string): void {
       if (ended) return;
-      if (text.trim() === '[DONE]') return end({ kind: 'done' });
       const value = parseJson(text);
-      if (failed || event === 'error' || holdsError(value)) return refuse(value ?? text);
-      if (value === undefined) return end({ kind: 'failed', failure: { kind: 'garbled', text } });
-      const progress = exchange.onValue(value, mode === 'events');
-      if (progress === 'done') end({ kind: 'done' });
-      else if (progress === 'output') onOutput();
+      if (failed || event === 'error' || holdsError(value)) refuse(value ?? text);
+      else if (text.trim() === '[DONE]') end({ kind: 'done' });
+      else if (value === undefined) end({ kind: 'failed', failure: { kind: 'garbled', text } });
+      else {
+        const progress = exchange.onValue(value, mode === 'events');
+        if (progress === 'output') onOutput();
+        else if (progress !== 'idle') end({ kind: progress });
+      }
     }
 
     const events = createParser({
@@ -147,12 +149,11 @@ function read(incoming: IncomingMessage, exchange: Exchange, onOutput: () => voi
       if (mode === 'events') events.feed(text);
       else {
         whole += text;
-        onOutput();
+        if (/\S/.test(text)) onOutput();
       }
       if (unparsedBytes <= (failed ? MAX_ERROR_BYTES : exchange.maxValueBytes)) return;
       if (failed) refuse(whole);
       else end({ kind: 'oversize' });
-      incoming.destroy();
     }
 
     function finish(): void {
