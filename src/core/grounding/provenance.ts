@@ -36,6 +36,7 @@ interface Basis {
 const NEVER_EVIDENCE = new Set(['search_history', 'read_result', 'recall', 'remember', 'forget']);
 export const PERSON_TOOLS = new Set(['ask_user', 'hand_off']);
 
+const CALCULATOR = /calc|^(?:add|sum|subtract|multiply|divide)$/i;
 const PATH_KEY = /^(?:path|file|file_?(?:name|path))$/i;
 const CONTENT_KEY = /^(?:contents?|text|data|rows|edits|replace\w*|new\w*)$/i;
 const SAVE_KEY = /save|^out|^dest/i;
@@ -102,7 +103,7 @@ export class Provenance {
           if (column === undefined) basis.operands = basis.operands.concat(operands);
           else if (operands.length > 0) basis.columns.push({ column, operands });
         }
-      } else if (call.name === 'calculate' || key === 'expression') {
+      } else if (CALCULATOR.test(call.name) || key === 'expression') {
         basis.operands = basis.operands.concat(this.operandsOf(text, true));
       }
     }
@@ -113,7 +114,7 @@ export class Provenance {
     // Spaces keep "10-4-3" from reading as a code or a date, and "log10(" from reading as a number.
     const plain = plainDigits(written);
     const text = isFormula
-      ? plain.replace(/[a-z]+\d+(?=\()|(?<=^\s*round\(.*),\s*\d\)\s*$/gi, '').replace(/(?<!\de)[-/]/gi, ' $& ')
+      ? plain.replace(/[a-z]+\d+(?=\()|,\s*\d\)\s*$(?<=^\s*round\(.*)/gi, '').replace(/(?<!\de)[-/]/gi, ' $& ')
       : plain;
     return scan(text).flatMap((figure) => {
       if (figure.kind !== 'figure' || figure.inWords) return [];

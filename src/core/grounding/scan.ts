@@ -48,6 +48,8 @@ const CODE_READER: Reader = {
   pattern:
     /(?<![A-Za-z\d]|[A-Za-z\d][._-])(?=[A-Za-z._-]{0,64}\d)(?!\d{1,15}(?:\.\d+)?(?![\w.-]))[A-Za-z\d]+(?:[._-][A-Za-z\d]+)*/g,
   read(match) {
+    // A longer run is encoded data.
+    if (match[0].length > 200) return [];
     const code = match[0].toLowerCase();
     const isLong = /^\d{16,}$/.test(code);
     const isVersion = /^v?\d+(?:\.\d+){2,}$/.test(code) && !DOTTED_THOUSANDS.test(code);

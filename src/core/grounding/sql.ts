@@ -7,8 +7,11 @@ export interface Selected {
   column?: number;
 }
 
+/** Longer text is prose that happens to start like a query. Its numbers still count as the model's own. */
+const MAX_QUERY_CHARS = 50_000;
+
 export function isQuery(text: string): boolean {
-  return /^(?:\s|--.*\n|\/\*.*?\*\/|\()*(?:select|with|values)\b/i.test(text);
+  return text.length <= MAX_QUERY_CHARS && /^(?:\s|--.*\n|\/\*.*?\*\/|\()*(?:select|with|values)\b/i.test(text);
 }
 
 const VALUE = `(?:'[^']*'|-?[\\d.]+)`;
@@ -19,11 +22,12 @@ const HARMLESS = new RegExp(
     `\\bbetween\\s+${VALUE}\\s+and\\s+${VALUE}`,
     `\\bin\\s*\\((?:\\s*${VALUE}\\s*,?)+\\)`,
     `\\b(?:group|order)\\s+by(?:\\s*\\d+(?:\\s+(?:asc|desc))?\\s*,?)+`,
-    `(?<=\\b(?:round|substr|substring|left|right|decimal|numeric|varchar|ntile|lag|lead)\\s*\\((?:[^()]|\\((?:[^()]|\\([^()]*\\))*\\))*)\\b\\d\\d?(?=\\s*(?:,\\s*\\d\\d?\\s*)?\\))`,
-    `\\d+\\s+(?:preceding|following)`,
-    `'[^']*%[a-z][^']*'|'[+-]\\d+ \\w+'|"[^"]*"|\`[^\`]*\`|--.*`,
+    `\\b\\d\\d?(?=\\s*(?:,\\s*\\d\\d?\\s*)?\\))(?<=\\b(?:round|substr|substring|left|right|decimal|numeric)\\s*\\(.{1,300},\\s*\\d\\d?)`,
+    `\\b(?:decimal|numeric|varchar|ntile)\\s*\\([\\d, ]+\\)`,
+    `\\b\\d+\\s+(?:preceding|following)`,
+    `'[^']*%[a-z][^']*'|'[+-]\\d+ \\w+'|"(?![\\d.,%]+")[^"\\s,)][^"]*"|\`[^\`]*\`|--[^\\n]*`,
   ].join('|'),
-  'gi',
+  'gis',
 );
 
 export function selectedOf(sql: string): Selected[] {

@@ -39,7 +39,7 @@ export const CURRENCY_BEFORE = /(?:[$€£¥￥]|USD|EUR|GBP|CNY|RMB) ?$/;
 /** The values that round to the figure as it is written. */
 function bounds(figure: Figure, { before, after }: Context): [low: number, high: number] {
   const { value, step } = figure;
-  if (value === 0) return [0, 0];
+  if (value === 0 || !Number.isFinite(value)) return [0, 0];
   let round = step;
   if (step >= 1) while (value % (round * 10) === 0 && round < 1e24) round *= 10;
   const above = ABOVE.test(before) || /^(?:[多余+]|\S?以上)/.test(after) || /[多余]/.test(figure.text);

@@ -122,6 +122,9 @@ function proseTotals(line: string, at: (start: number) => string): Total[] {
     const stretch = before.slice(earlier[0]?.figure.start);
     const isEquation = /^[^\p{L}]*\+[^\p{L}]*=\W*$/u.test(stretch);
     const sure = !NOT_A_SUM.test(stretch) && (isEquation || !/=\W*$/.test(before));
+    // "The total is 250 (120 + 80)" spells its sum out.
+    const spelt = /^[^(（:：]{0,12}[(（:：]([^()（）]+\+[^()（）]+)/.exec(line.slice(start + text.length))?.[1];
+    if (spelt && !NOT_A_SUM.test(spelt)) return judge(total, [alike(total, amountsOf(spelt))], at(start), false);
     return judge(total, [sure ? earlier : [], ...tails, ...heads], at(start), !isEquation).filter(
       (found) => found.addsUp || sure,
     );
