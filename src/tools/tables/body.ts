@@ -1,0 +1,118 @@
+import type { Cursor } from './cursor.js';
+import { LIMITS, tooLarge } from './limits.js';
+import { isNumeric, Kind, NumberReader } from './numbers.js';
+import type { CellType } from './sample.js';
+
+/** One column's cells as numbers, by row index. A column of dates or words keeps nothing, and is read on demand. */
+export class Cells {
+  /** Single precision while that loses nothing, which halves the memory of whole numbers. NaN where no number is. */
+  values: Float32Array | Float64Array;
+  kinds: Uint8Array;
+  readonly units = new Set<string>();
+
+  constructor(capacity: number) {
+    this.values = new Float32Array(capacity);
+    this.kinds = new Uint8Array(capacity);
+  }
+
+  set(index: number, kind: Kind, value: number): void {
+    this.kinds[index] = kind;
+    if (this.values.BYTES_PER_ELEMENT === 4 && Math.fround(value) !== value && !Number.isNaN(value)) {
+      this.resize(this.kinds.length, index, Float64Array);
+    }
+    this.values[index] = value;
+  }
+
+  resize(capacity: number, used: number, Values?: Float64ArrayConstructor): void {
+    const values = new (Values ?? (this.values instanceof Float32Array ? Float32Array : Float64Array))(capacity);
+    values.set(this.values.subarray(0, used));
+    this.values = values;
+    if (capacity > this.kinds.length) this.kinds = grown(this.kinds, new Uint8Array(capacity));
+  }
+}
+
+function grown<T extends Uint8Array | Uint32Array>(from: T, to: T): T {
+  to.set(from);
+  return to;
+}
+
+/** The data rows of a table: where each starts, its number in the file, and its numeric cells. */
+export class Body {
+  length = 0;
+  positions: Uint32Array;
+  rows: Uint32Array;
+  readonly cells: (Cells | undefined)[];
+  private readonly reader = new NumberReader();
+
+  /** With `bareNumbers`, a cell outside quotes is a number of the file's own, whose point is a decimal one. */
+  constructor(
+    readonly cursor: Cursor,
+    types: CellType[],
+    expectedRows: number,
+    private readonly bareNumbers: boolean,
+  ) {
+    // Pages that are never written take no memory, so a generous guess is cheap.
+    const capacity = Math.min(Math.ceil(expectedRows * 1.5) + 16, LIMITS.rows, Math.ceil(LIMITS.cells / types.length));
+    this.positions = new Uint32Array(capacity);
+    this.rows = new Uint32Array(capacity);
+    this.cells = types.map((type) => (type === 'text' || type === 'date' ? undefined : new Cells(capacity)));
+  }
+
+  /** Adds the cursor's row, and tells how many of its cells hold words where numbers were expected. */
+  add(position: number): number {
+    const index = this.length++;
+    if (index === this.positions.length) this.grow();
+    const { cursor, reader, cells, bareNumbers } = this;
+    const { bytes, starts, ends, count } = cursor;
+    this.positions[index] = position;
+    this.rows[index] = cursor.row;
+    let words = 0;
+    for (let column = 0; column < cells.length; column++) {
+      const target = cells[column];
+      if (target === undefined) continue;
+      let kind: Kind = Kind.missing;
+      const start = starts[column] as number;
+      const end = ends[column] as number;
+      if (column < count && end > start) {
+        kind = reader.fromBytes(bytes, start, end);
+        if (kind === Kind.text) {
+          kind = reader.fromText(cursor.text(column));
+          if (kind === Kind.text) words++;
+          else if (reader.unit) target.units.add(reader.unit);
+        }
+        if (bareNumbers && isNumeric(kind) && !cursor.isQuoted(column)) kind = Kind.plain;
+      }
+      target.set(index, kind, isNumeric(kind) ? reader.value : Number.NaN);
+    }
+    return words;
+  }
+
+  /** Puts the cursor on a data row. */
+  read(index: number): Cursor {
+    this.cursor.readAt(this.positions[index] as number, this.rows[index] as number);
+    return this.cursor;
+  }
+
+  /** Takes out rows, whose indexes come in rising order. */
+  remove(indexes: number[]): void {
+    const arrays = [
+      this.positions,
+      this.rows,
+      ...this.cells.flatMap((cells) => (cells ? [cells.values, cells.kinds] : [])),
+    ];
+    indexes.forEach((index, before) => {
+      for (const array of arrays) array.copyWithin(index - before, index + 1, indexes[before + 1] ?? this.length);
+    });
+    this.length -= indexes.length;
+  }
+
+  private grow(): void {
+    const used = this.positions.length;
+    if (used >= LIMITS.rows) throw tooLarge('The table has too many rows', LIMITS.rows);
+    if (used * this.cells.length >= LIMITS.cells) throw tooLarge('The table has too many cells', LIMITS.cells);
+    const capacity = Math.min(used * 2, LIMITS.rows, Math.ceil(LIMITS.cells / this.cells.length));
+    this.positions = grown(this.positions, new Uint32Array(capacity));
+    this.rows = grown(this.rows, new Uint32Array(capacity));
+    for (const cells of this.cells) cells?.resize(capacity, used);
+  }
+}

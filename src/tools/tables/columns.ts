@@ -1,0 +1,163 @@
+import { clip } from '../../core/text.js';
+import type { Body, Cells } from './body.js';
+import { type DateOrder, isDate, isoDate, orderShown } from './dates.js';
+import { isMissing, Kind } from './numbers.js';
+import type { ReadOptions } from './options.js';
+import type { CellType } from './sample.js';
+
+export type Reading =
+  /** `values` has NaN where a cell is missing, or is one of the `strays` that hold words. */
+  | { type: 'number'; values: Float32Array | Float64Array; kinds: Uint8Array; strays: number; unit?: string }
+  | { type: 'date'; order: DateOrder }
+  /** With `ambiguous`, the values are numbers or dates that must not be used until `why` is dealt with. */
+  | { type: 'text'; why: string; ambiguous?: true }
+  | { type: 'empty' };
+
+export type Column = Reading & { name: string; index: number };
+
+type Tally = [
+  missing: number,
+  plain: number,
+  point: number,
+  comma: number,
+  pointOrGroup: number,
+  commaOrGroup: number,
+  code: number,
+  text: number,
+];
+
+const IDENTIFIER = /(?:^|[\W_])(?:id|code|zip|postcode|phone|sku|no|nr|number|ref|reference|account)\.?$|[a-z]I[dD]$/i;
+const SAME_CURRENCY = [/^(?:€|EUR)$/, /^(?:£|GBP)$/, /^(?:\$|US\$|USD)$/, /^(?:¥|元|CNY|RMB)$/];
+
+function tallyOf(cells: Cells, length: number): Tally {
+  const tally = new Uint32Array(8);
+  const { kinds } = cells;
+  for (let index = 0; index < length; index++) (tally[kinds[index] as number] as number)++;
+  return [...tally] as Tally;
+}
+
+function isMostlyNumbers(tally: Tally): boolean {
+  const numbers = tally[1] + tally[2] + tally[3] + tally[4] + tally[5];
+  return numbers > 0 && numbers >= tally[Kind.text] * 3;
+}
+
+function markShown(tallies: Tally[]): '.' | ',' | 'both' | undefined {
+  const point = tallies.some((tally) => tally[Kind.point] > 0);
+  const comma = tallies.some((tally) => tally[Kind.comma] > 0);
+  return point && comma ? 'both' : point ? '.' : comma ? ',' : undefined;
+}
+
+/** The mark of a column whose only marked values are like 1.234 or 1,234, when nothing else in the file tells. */
+function markImplied(cells: Cells, tally: Tally, body: Body): '.' | ',' | undefined {
+  const [points, commas] = [tally[Kind.pointOrGroup], tally[Kind.commaOrGroup]];
+  if (points > 0 && commas > 0) return undefined;
+  let small = false;
+  for (let index = 0; index < body.length; index++) {
+    if (cells.kinds[index] !== Kind.plain) continue;
+    const size = Math.abs(cells.values[index] as number);
+    // Whoever groups thousands would have grouped this one.
+    if (size >= 1000 && points > 0) return '.';
+    small ||= size > 0 && size < 1000;
+  }
+  const separator = String.fromCharCode(body.cursor.separator);
+  // Whole numbers beside them, and never one or two decimals: that is how grouped thousands look.
+  const grouped = small && points + commas >= (points > 0 && separator === ',' ? 10 : 3);
+  const money = [...cells.units].some((unit) => /[$£¥₹]/.test(unit));
+  if (commas > 0) return separator === ',' || grouped || money ? '.' : undefined;
+  return separator === ';' || grouped || cells.units.has('€') ? undefined : '.';
+}
+
+/** Settles 1.234 and 1,234 in every column. Returns the reason, by column, where that cannot be done. */
+export function settleDecimals(body: Body, given: ReadOptions['decimal']): Map<number, string> {
+  const tallies = body.cells.map((cells) => cells && tallyOf(cells, body.length));
+  const fileMark = markShown(tallies.filter((tally): tally is Tally => tally !== undefined && isMostlyNumbers(tally)));
+  const open = new Map<number, string>();
+  body.cells.forEach((cells, column) => {
+    const tally = tallies[column];
+    if (!cells || !tally || tally[Kind.pointOrGroup] + tally[Kind.commaOrGroup] === 0) return;
+    const own = markShown([tally]);
+    const mark = own === '.' || own === ',' ? own : (given ?? own ?? fileMark ?? markImplied(cells, tally, body));
+    const { kinds, values } = cells;
+    if (mark !== '.' && mark !== ',') {
+      const index = kinds.findIndex((kind) => kind === Kind.pointOrGroup || kind === Kind.commaOrGroup);
+      const text = body.read(index).text(column);
+      open.set(
+        column,
+        `${text} in row ${body.rows[index]} is ambiguous: its mark may be a decimal or a thousands separator. Pass decimal: "." or ","`,
+      );
+      return;
+    }
+    const grouping = mark === '.' ? Kind.commaOrGroup : Kind.pointOrGroup;
+    if (tally[grouping] === 0) return;
+    for (let index = 0; index < body.length; index++) {
+      if (kinds[index] === grouping) values[index] = Math.round((values[index] as number) * 1000);
+    }
+  });
+  return open;
+}
+
+export function readNumbers(body: Body, column: number, name: string, ambiguity: string | undefined): Reading {
+  const cells = body.cells[column] as Cells;
+  const tally = tallyOf(cells, body.length);
+  if (tally[Kind.missing] === body.length) return { type: 'empty' };
+  const example = (kind: Kind): string => {
+    const index = cells.kinds.indexOf(kind);
+    return `${JSON.stringify(clip(body.read(index).text(column), 40))} in row ${body.rows[index]}`;
+  };
+  if (tally[Kind.code] > 0) return { type: 'text', why: `it holds codes, such as ${example(Kind.code)}` };
+  if (!isMostlyNumbers(tally) || (tally[Kind.text] > 0 && IDENTIFIER.test(name))) {
+    return { type: 'text', why: `it holds text, such as ${example(Kind.text)}` };
+  }
+  if (ambiguity) return { type: 'text', why: ambiguity, ambiguous: true };
+  const units = [...cells.units];
+  if (units.length > 1 && !SAME_CURRENCY.some((same) => units.every((unit) => same.test(unit)))) {
+    return {
+      type: 'text',
+      why: `it mixes ${units.slice(0, 5).join(' and ')}, which cannot be added or compared`,
+      ambiguous: true,
+    };
+  }
+  const [values, kinds] = [cells.values.subarray(0, body.length), cells.kinds.subarray(0, body.length)];
+  return { type: 'number', values, kinds, strays: tally[Kind.text], ...(units[0] && { unit: units[0] }) };
+}
+
+/** Up to a thousand of a column's values, from all over the table. */
+function spread(body: Body, column: number): string[] {
+  const step = Math.max(1, Math.floor(body.length / Math.min(1000, 50_000 / body.cells.length)));
+  const texts: string[] = [];
+  for (let index = 0; index < body.length; index += step) texts.push(body.read(index).text(column));
+  return texts.filter((text) => !isMissing(text));
+}
+
+/** The reading of a column that does not hold numbers. */
+export function readWords(
+  body: Body,
+  column: number,
+  guess: CellType | undefined,
+  given: DateOrder | undefined,
+): Reading | undefined {
+  if (guess === 'text') return undefined;
+  const texts = spread(body, column);
+  const dates = texts.filter((text) => isDate(text) || (given && isoDate(text, given)));
+  if (dates.length === 0 || dates.length < texts.length * 0.75) return undefined;
+  if (given) return { type: 'date', order: given };
+  if (!dates.some((text) => /^\d\d?[-/.] ?\d/.test(text))) return { type: 'date', order: 'dmy' };
+  const shown = new Map<DateOrder | 'open', string>();
+  for (let index = 0; index < body.length; index++) {
+    const text = body.read(index).text(column);
+    const order = orderShown(text);
+    if (order && !shown.has(order)) shown.set(order, `${text} in row ${body.rows[index]}`);
+    // Past this many rows, one order is taken as settled; a date that breaks it is reported where it is used.
+    if (index > 5000 && (shown.has('dmy') || shown.has('mdy'))) break;
+  }
+  if (shown.has('dmy') && shown.has('mdy')) {
+    const why = `it mixes day-first and month-first dates: ${shown.get('dmy')}, and ${shown.get('mdy')}`;
+    return { type: 'text', why, ambiguous: true };
+  }
+  if (shown.has('mdy')) return { type: 'date', order: 'mdy' };
+  // Nobody writes the month first with dots.
+  if (shown.has('dmy') || !shown.has('open') || /^\d+\./.test(shown.get('open') ?? ''))
+    return { type: 'date', order: 'dmy' };
+  const why = `${shown.get('open')} is ambiguous: the day or the month may come first. Pass dateOrder: "dmy" or "mdy"`;
+  return { type: 'text', why, ambiguous: true };
+}
