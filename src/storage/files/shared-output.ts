@@ -75,7 +75,11 @@ export function sharedOutputs(bucket: Bucket): (key: string, dir: string) => Out
       pull: () => inTurn(key, pull),
       push: () => inTurn(key, push),
       list: async () => [...(await remote()).keys()].sort(),
-      read: async (name) => (isPlainName(name) ? bucket.get(`${folder}/${name}`) : undefined),
+      async read(name: string): Promise<Buffer | undefined> {
+        const bytes = isPlainName(name) ? await bucket.get(`${folder}/${name}`) : undefined;
+        // Some stores give a folder as an empty object.
+        return bytes?.length === 0 && !(await remote()).has(name) ? undefined : bytes;
+      },
     };
   };
 }

@@ -108,7 +108,7 @@ export function leave(gate: Gate, limits: Limits, caller: Caller, at: number, ou
     gate.pace &&= afterSuccess(gate.pace, at);
     return;
   }
-  gate.pace = afterRefusal(gate.pace, gate.traffic, at, now);
+  gate.pace = afterRefusal(gate.pace, gate.traffic, at, Math.max(now, gate.traffic.at(-1)?.[0] ?? 0));
   // Retry-After counts in whole seconds, so a short one says less than the pace does.
   if ((outcome.retryAfterMs ?? 0) > 2000) pauseBatches(gate, outcome.retryAfterMs ?? 0, now);
 }

@@ -17,7 +17,8 @@ export async function searchText(
   allowed: (n: number) => boolean,
 ): Promise<Passage[]> {
   const { db, sql } = database;
-  const terms = queryTerms(query).map((term) => ({ term }));
+  const asked = queryTerms(query);
+  const terms = [...asked.keys()].map((term) => ({ term }));
   if (terms.length === 0) return [];
   const each = Math.floor(POSTINGS_PER_QUERY / Math.max(terms.length, 3));
   const { rows } = await sql<{ term: string; numbers: string | null }>`
@@ -35,7 +36,7 @@ export async function searchText(
     // A list that was cut short tells the term's share of the passages that it spans.
     const oldest = found.reduce((least, n) => Math.min(least, n), shelf.counter);
     const count = found.length < each ? found.length : (each * shelf.counter) / (shelf.counter - oldest + 1);
-    const weight = Math.log(1 + (Math.max(0, shelf.size - count) + 0.5) / (count + 0.5));
+    const weight = (asked.get(term) ?? 0) * Math.log(1 + (Math.max(0, shelf.size - count) + 0.5) / (count + 0.5));
     weights.set(term, weight);
     for (const n of found) if (allowed(n)) rough.set(n, (rough.get(n) ?? 0) + weight);
   }

@@ -1,3 +1,4 @@
+import { ConfigError } from '../../core/errors.js';
 import type { Embedder } from '../../models/embeddings.js';
 import type { GetDatabase } from '../database/database.js';
 import { searchText } from './full-text.js';
@@ -25,10 +26,11 @@ export function createSearch(
   const vectors = new VectorSearch();
 
   async function embed(name: string, signal?: AbortSignal): Promise<number> {
+    if (!embedder) throw new ConfigError('There is no embeddings model. Set `embeddings` in errand.yaml.');
     const database = await getDatabase();
     const shelf = await findShelf(database, name);
     let done = 0;
-    while (embedder && shelf) {
+    while (shelf) {
       signal?.throwIfAborted();
       const passages = await withoutVectors(database, shelf, embedder.id, EMBED_BATCH);
       if (passages.length === 0) break;
