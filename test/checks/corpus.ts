@@ -33,11 +33,8 @@ export function readScenarios(file: string): Scenario[] {
     });
 }
 
-/** Every third scenario of each file is set aside, with all its answers. */
 export function corpus(part: 'tuning' | 'set aside'): Scenario[] {
-  return ['corpus-en.txt', 'corpus-zh.txt'].flatMap((file) =>
-    readScenarios(file).filter((_, index) => (index % 3 === 2) === (part === 'set aside')),
-  );
+  return (part === 'tuning' ? ['corpus-en.txt', 'corpus-zh.txt'] : ['set-aside.txt']).flatMap(readScenarios);
 }
 
 /** An invented figure is caught only when the message to the model names it. */

@@ -51,10 +51,11 @@ function time(match: RegExpExecArray, hourPart: Part, minutePart: Part, half?: s
   return [{ kind: 'time', text: match[0], start: match.index, asks: keys, gives: keys }];
 }
 
-/** The keys of a Unix time in seconds or milliseconds, read as UTC. */
-export function epochKeys(value: number): string[] {
-  const ms = value < 1e10 ? value * 1000 : value;
-  if (ms < 1e12 || ms > 2.2e12) return [];
+/** The keys of a number that may be a date: 20260814, or a Unix time in seconds or milliseconds, read as UTC. */
+export function numericDateKeys(value: number): string[] {
+  const compact = /^(20\d\d)([01]\d)([0-3]\d)$/.exec(String(value));
+  const ms = compact ? Date.parse(compact.slice(1).join('-')) : value < 1e10 ? value * 1000 : value;
+  if (!(ms >= 1e12 && ms <= 2.2e12)) return [];
   const at = new Date(ms);
   const day = `${at.getUTCMonth() + 1}-${at.getUTCDate()}`;
   return [`date:${at.getUTCFullYear()}-${day}`, `date:${day}`, `time:${at.getUTCHours()}:${at.getUTCMinutes()}`];
@@ -80,6 +81,11 @@ export const DATE_READERS: Reader[] = [
       match[5]
         ? date(match, [match[5], match[6], undefined])
         : date(match, [match[4], match[1], match[3]], [match[4], match[3], match[1]]),
+  },
+  {
+    hint: /\d\/[12]\d{3}/,
+    pattern: /(?<![\w./-])(0\d|1[0-2])\/((?:19|20)\d\d)\b/g,
+    read: (match) => date(match, [match[2], match[1], undefined]),
   },
   {
     hint: /月/,

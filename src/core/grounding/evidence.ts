@@ -1,6 +1,6 @@
 // Reads one piece of evidence, and gives what it holds to whatever wants it.
 import { isRecord } from '../json.js';
-import { epochKeys } from './dates.js';
+import { numericDateKeys } from './dates.js';
 import type { Mention } from './mentions.js';
 import type { Evidence } from './provenance.js';
 import { fold, headingScales, plainDigits, scan } from './scan.js';
@@ -60,12 +60,14 @@ export function* giveEvidence({ text, echoes }: Evidence, source: Source, wanted
         continue;
       }
       const { value, per, maybeTimes, parts } = mention;
-      wanted.giveNumber(value, source);
+      // As a bare number, 0.05% would pass for the fraction behind 5%.
+      if (per > 1 && value < 1) wanted.giveKey(`part:${value}`, source);
+      else wanted.giveNumber(value, source);
       if (per > 1) wanted.giveNumber(value / per, source);
       else if (mention.scale === 1) for (const scale of scales) wanted.giveNumber(value * scale, source);
       if (maybeTimes) wanted.giveNumber(value * maybeTimes, source);
       for (const part of parts ?? []) if (!echoed.has(part)) wanted.giveNumber(part, source);
-      if (value >= 1e9) for (const key of epochKeys(value)) wanted.giveKey(key, source);
+      if (value >= 2e7) for (const key of numericDateKeys(value)) wanted.giveKey(key, source);
     }
     if (wanted.hasPhrases) {
       const folded = tail + fold(chunk);

@@ -20,7 +20,7 @@ export function placeOf(block: number, start: number, row = -1, column = -1): st
 
 /** Names of standards and products, which state nothing about the task. */
 const TERM =
-  /^(?:utf-?\d+|(?:sha|aes|rsa|base|crc|u?int|float|win|arm|amd|x|gb|cp|windows)-?(?:16|32|64|86|128|256|512|1252|2048|2312|18030)|iso-?\d+(?:-\d+)?|rfc-?\d+|h\.?26\d|x26\d|p(?:50|75|90|95|99)|covid-19|i18n|a11y|pm2\.5|pm10|[qh]\d(?:-[qh]\d)?)$/i;
+  /^(?:utf-?\d+|(?:sha|aes|rsa|base|crc|u?int|float|win|arm|amd|x|gb|cp|windows)-?(?:16|32|64|86|128|256|512|1252|2048|2312|18030)|iso-?\d+(?:-\d+)?|rfc-?\d+|h\.?26\d|x26\d|p(?:50|75|90|95|99)|covid-19|i18n|a11y|pm2\.5|pm10|(?:(?:fy)?(?:20)?\d\d-?)?[qh]\d(?:-[qh]\d|-(?:20)?\d\d)?)$/i;
 const IDIOM = /^(?:双十[一二]|.?(?:十一[假长黄期]|三十六计|二十四节气|十[二万]分|十万火急|一[千万]个))/;
 const NUMBERING = /^\s*(?:[(（]?\d{1,3}[)）、]|\d{1,3}\.(?!\d)|[一二三四五六七八九十]+、)/gm;
 const HEADING_NUMBER = /^\d{1,2}(?:\.\d{1,2})*\.?(?=\s)/;
@@ -46,6 +46,9 @@ function isClaim(mention: Mention, context: Context, ownCounts: ReadonlySet<numb
   if (isConstant(mention) && /[×÷*] ?$| [x/] $/.test(before)) return false;
   if (mention.text === '1' && !CURRENCY_BEFORE.test(before) && !after.startsWith('°')) return false;
   if (mention.text === '100%' && /pass|通过|[×*] ?100%/.test(before + mention.text + after)) return false;
+  // The second half of 2025/26 or 230元4角.
+  if (Number(/\b20(\d\d)[/–-]$/.exec(before)?.[1]) === value - 1) return false;
+  if (/[元块]$/.test(before) && /^[角毛]/.test(after)) return false;
   if (!isCount(mention, context)) return true;
   if (value <= 20 && after.startsWith(') ') && !/[(（]/.test(before)) return false;
   const bracketed = /^[)）\]]/.test(after) && /(?:^|[\s:：;；,，。])[(（]?$|\[\^?$/.test(before);

@@ -3,7 +3,7 @@ import { isRecord, type Json } from '../json.js';
 import type { ToolCall, ToolEntry } from '../transcript.js';
 import { baseName } from './file-claims.js';
 import { plainDigits, scan } from './scan.js';
-import { echoOf, isQuery, selectedOf, withoutColumns } from './sql.js';
+import { boundsOf, echoOf, isQuery, selectedOf, withoutColumns } from './sql.js';
 import { contextOf, operandOptions } from './tolerance.js';
 import { type Options, sourceOf, type Wanted } from './wanted.js';
 
@@ -41,7 +41,8 @@ const PATH_KEY = /^(?:path|file|file_?(?:name|path))$/i;
 const CONTENT_KEY = /^(?:contents?|text|data|rows|edits|replace\w*|new\w*)$/i;
 const SAVE_KEY = /save|^out|^dest/i;
 /** A small number under such a key says how to look, and a result that holds the same number did not copy it. */
-const SETTING_KEY = /^(?:limit|offset|page|top|max|min|num|count$|[nk]$|days|hours|threshold|depth|per_?page)/i;
+const SETTING_KEY =
+  /^(?:limit|offset|page|top|max|min|num|count$|[nk]$|days|hours|minutes|weeks|months|window|period|threshold|depth|per_?page)/i;
 /** A tool that accepts a bare date and repeats it confirms which date it worked on. */
 const BARE_DATE = /^\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?$/;
 
@@ -142,12 +143,7 @@ export class Provenance {
       if (entry.stored) this.spoiled.add(entry.stored.handle);
     }
     if (kept === undefined) return undefined;
-    // "The last 30 days" says what was looked at, not what was found.
-    for (const [key, value] of entry.ok ? leaves : []) {
-      if (/days|hours|minutes|weeks|months|period|window|since/i.test(key)) {
-        this.wanted.giveKey(`window:${Number.parseInt(value, 10)}`, { step: entry.step, source: entry.tool });
-      }
-    }
+    if (entry.ok) this.giveScope(entry, leaves);
     const own = leaves.flatMap(([key, value]) => {
       if (!entry.ok) return [value];
       if (BARE_DATE.test(value) || (SETTING_KEY.test(key) && Number(value) <= 100)) return [];
@@ -160,6 +156,20 @@ export class Provenance {
     const body = queries.reduce((rest, sql) => rest.replaceAll(sql, ''), kept);
     // An address that answered exists.
     return { text: addresses.length > 0 ? `${body}\n${addresses.join('\n')}` : body, echoes };
+  }
+
+  /** The bounds and constants that a call worked with may be named as such, though they are evidence of nothing. */
+  private giveScope(entry: ToolEntry, leaves: [string, string][]): void {
+    const give = (kind: string, numbers: Iterable<string>): void => {
+      for (const number of numbers)
+        this.wanted.giveKey(`${kind}:${Number(number)}`, { step: entry.step, source: entry.tool });
+    };
+    for (const [key, value] of leaves) {
+      if (isQuery(value)) give('scope', boundsOf(value));
+      else if (SETTING_KEY.test(key)) give('scope', /^[\d.]+/.exec(value) ?? []);
+      else if (key === 'expression')
+        give('constant', value.match(/(?<![\d.])(?:7|12|24|30|52|60|365)(?![\d.])/g) ?? []);
+    }
   }
 
   /** The part of a result that rests on nothing untraced. */

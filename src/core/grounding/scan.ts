@@ -100,6 +100,14 @@ function readDigits(match: RegExpExecArray): Mention[] {
   return [asShare(figure, outOf, share)];
 }
 
+/** 1亿2800万, 3万5千 and 3万5200 are one figure each. */
+function readCompound(match: RegExpExecArray): Mention[] {
+  const [text, head, wan, thousands, units] = match;
+  const step = wan ? 1e4 : thousands ? 1e3 : 1;
+  const value = Number(head) * (wan ? 1e8 : 1e4) + Number(wan ?? thousands ?? units) * step;
+  return [{ kind: 'figure', text, start: match.index, value, step, scale: step, per: 1 }];
+}
+
 /** 三成 is 30%, 八折 80%, 八五折 85% and 万分之五 5 per 10,000. */
 function asShare(figure: Figure, outOf: string | undefined, mark: string | undefined): Figure {
   if (outOf) figure.per = SCALES[outOf] ?? 1;
@@ -125,6 +133,11 @@ const READERS: Reader[] = [
   ...ADDRESS_READERS,
   ...DATE_READERS,
   CODE_READER,
+  {
+    hint: /\d[亿万]\d/,
+    pattern: /(?<![\d.,])(\d{1,4})(?:亿(\d{1,4})万|万(\d)千|万(\d{4})(?![\d.万]))/g,
+    read: readCompound,
+  },
   { pattern: FIGURE, read: readDigits },
   { pattern: new RegExp(`()(${ENGLISH_NUMERAL})( per ?cent\\b)?`, 'gi'), read: readWords },
   {

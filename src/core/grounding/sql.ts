@@ -47,6 +47,11 @@ export function selectedOf(sql: string): Selected[] {
   return items.map((item, column) => ({ literals: literals(item), column }));
 }
 
+/** The numbers that a query compares with or stops at. */
+export function boundsOf(sql: string): string[] {
+  return [...sql.matchAll(/(?:[<>]=?|\blimit|'[+-])\s*(\d+(?:\.\d+)?)/gi)].map((match) => match[1] ?? '');
+}
+
 /** What a query's result may repeat of the query: its text before any filter. */
 export function echoOf(sql: string): string {
   return sql.replace(HARMLESS, ' ');

@@ -13,6 +13,11 @@ const ABOUT = /(?:about|around|roughly|approx\w*\.?|some|circa|close to|[~≈]|�
 const ABOVE = /(?:over|above|more than|at least|exceed\w*|超过?|突破|逾|高于)了?\W{0,3}$/i;
 const BELOW = /(?:nearly|almost|under|below|less than|近|不到|不足)\W{0,3}$/i;
 
+/** "The last 30 days" and "orders over $500" say what was looked at, and not what was found. */
+const SCOPE_BEFORE =
+  /(?:\b(?:last|past|next|previous|top|over|above|below|under|than|least|most|threshold(?: of)?)|[<>≤≥]=?|近|过去|未来|前|超过|[高低大小少多]于|不足|达到|阈值为?)[ :：]?[$€£¥]?$/i;
+const SCOPE_AFTER = /^(?: \w+)? or (?:more|less|fewer|above|below|higher|lower)|^.?[及或]?以[上下内]/;
+
 const BYTES = (power: number): number[] =>
   Array.from({ length: power }, (_, index) => [1000 ** (index + 1), 1024 ** (index + 1)]).flat();
 
@@ -81,7 +86,8 @@ export function optionsFor(mention: Mention, context: Context, wanted: Wanted): 
   if (per === 1 && !CURRENCY_BEFORE.test(before)) keys.push(`part:${value}`);
   if (/^(?:st|nd|rd|th)\b|^[日号]/.test(after)) keys.push(`day:${value}`);
   if (/^(?:点| o'clock)/.test(after)) keys.push(`time:${value}:0`, `time:${value + 12}:0`);
-  if (/(?:last|past|next|previous|近|过去|未来) ?$/i.test(before)) keys.push(`window:${value}`);
+  if (SCOPE_BEFORE.test(before) || SCOPE_AFTER.test(after)) keys.push(`scope:${value}`);
+  if (/^[ -]?(?:month|week|day|hour|minute|个月|周|天|小时|分钟)/.test(after)) keys.push(`constant:${value}`);
   // "11/10" may be a date or a fraction.
   const other = Number(/^[/-](\d\d?)\b/.exec(after)?.[1] ?? /\b(\d\d?)[/-]$/.exec(before)?.[1]);
   if (other) keys.push(`date:${value}-${other}`, `date:${other}-${value}`);
@@ -116,7 +122,11 @@ export function operandOptions(figure: Figure, context: Context, wanted: Wanted)
   const coarse = figure.step < 1 && value / figure.step < 100;
   const options = coarse ? [[wanted.range(value, value)]] : optionsFor(figure, context, wanted);
   const rates = value < 2 ? [value * 100, Math.abs(value - 1) * 100, Math.abs(value - 1)] : [];
-  return [...options, ...rates.map((rate) => [wanted.range(rate, rate)]), [wanted.key(`calls:${value}`)]];
+  return [
+    ...options,
+    ...rates.map((rate) => [wanted.range(rate, rate)]),
+    ...['calls', 'part'].map((kind) => [wanted.key(`${kind}:${value}`)]),
+  ];
 }
 
 export function contextOf(text: string, mention: Mention, scales: readonly number[] = []): Context {
