@@ -63,7 +63,7 @@ export function numericDateKeys(value: number): string[] {
 
 export const DATE_READERS: Reader[] = [
   {
-    pattern: /(?<![\w.]|\w-)((?:19|20)\d\d)([-/.])(\d\d?)\2(\d\d?)(?:T|(?!\w))/g,
+    pattern: /(?<![\w.]|[A-Z\d]-)((?:19|20)\d\d)([-/.])(\d\d?)\2(\d\d?)(?:T|(?!\w))/g,
     read: (match) => date(match, [match[1], match[3], match[4]]),
   },
   {
@@ -83,6 +83,11 @@ export const DATE_READERS: Reader[] = [
         : date(match, [match[4], match[1], match[3]], [match[4], match[3], match[1]]),
   },
   {
+    hint: /\d\/\d\d?\/\d/,
+    pattern: /(?<![\w./-])(\d\d?)\/(\d\d?)\/([12]\d)(?![\w/])/g,
+    read: (match) => date(match, [`20${match[3]}`, match[1], match[2]], [`20${match[3]}`, match[2], match[1]]),
+  },
+  {
     hint: /\d\/[12]\d{3}/,
     pattern: /(?<![\w./-])(0\d|1[0-2])\/((?:19|20)\d\d)\b/g,
     read: (match) => date(match, [match[2], match[1], undefined]),
@@ -93,18 +98,18 @@ export const DATE_READERS: Reader[] = [
       `(?:([\\d〇零一二三四五六七八九]{4}) ?年 ?)?(${HAN}) ?月(?: ?(${HAN}) ?[日号]?(?:[-–~至到](${HAN}))? ?[日号])?`,
       'g',
     ),
-    // A month alone is a word, as "June" is.
-    read: (match) =>
-      match[3]
-        ? days(match, match[1], match[2], match[3], match[4])
-        : match[1]
-          ? date(match, [match[1], match[2], undefined])
-          : [],
+    read(match) {
+      const [text, year, month, day, lastDay] = match;
+      if (day) return days(match, year, month, day, lastDay);
+      if (year) return date(match, [year, month, undefined]);
+      // A month alone is a word, as "June" is, and claims nothing.
+      return [{ kind: 'date', text, start: match.index, asks: [], gives: [`part:${numberOf(month)}`] }];
+    },
   },
   {
     hint: HAS_MONTH,
     pattern: new RegExp(
-      `(?<![\\w.:,])(?:${DAY}${UNTIL})?${DAY}(?: of |[ -])${MONTH}(?! \\d\\d?\\b(?!:))(?:\\.?,?[ -]${YEAR}\\b)?`,
+      `(?<![\\w.:,])(?:${DAY}${UNTIL})?${DAY}(?: of |\\s{1,2}|[/-]|)${MONTH}(?! \\d\\d?\\b(?!:))(?:\\.?,?[ /-]${YEAR}\\b)?`,
       'gi',
     ),
     read: (match) => days(match, match[4], match[3], match[1], match[2]),
@@ -112,7 +117,7 @@ export const DATE_READERS: Reader[] = [
   {
     hint: HAS_MONTH,
     pattern: new RegExp(
-      `\\b${MONTH}\\.?,? (?:${YEAR}|${DAY}(?:${UNTIL}${DAY}(?! ?[ap]m))?(?:,? ${YEAR})?)(?![\\w%]|[.,:]\\d)`,
+      `\\b${MONTH}\\.?,?(?:\\s{1,2}|-)(?:${YEAR}|${DAY}(?:${UNTIL}${DAY}(?! ?[ap]m))?(?:,? ${YEAR})?)(?![\\w%]|[.,:]\\d)`,
       'gi',
     ),
     read: (match) =>
@@ -129,9 +134,9 @@ export const DATE_READERS: Reader[] = [
     },
   },
   {
-    hint: /\d:\d|点/,
+    hint: /\d:\d|[点时]/,
     pattern: new RegExp(
-      `(凌晨|早上|上午|中午|下午|傍晚|晚上)? ?(?:(?<![\\d.]|\\d:)(\\d\\d?):(\\d\\d)(?::\\d\\d(?:\\.\\d+)?(?:[+-]\\d\\d:?\\d\\d(?!:))?)?Z?(?!\\d)|(?<![\\d.第])(${HAN}) ?点(?:(半)|([一三])刻|(${HAN})分|(钟|整))?)`,
+      `(凌晨|早上|上午|中午|下午|傍晚|晚上)? ?(?:(?<![\\d.]|\\d:)(\\d\\d?):(\\d\\d)(?::\\d\\d(?:\\.\\d+)?(?:[+-]\\d\\d:?\\d\\d(?!:))?)?Z?(?!\\d)|(?<![\\d.第])(${HAN})  ?[点时](?:(半)|([一三])刻|(${HAN})分|(钟|整))?)`,
       'g',
     ),
     read(match) {

@@ -33,6 +33,7 @@ function blank(text: string, pattern: RegExp): string {
 
 function isClaim(mention: Mention, context: Context, ownCounts: ReadonlySet<number>): boolean {
   if (mention.kind !== 'figure') {
+    if (mention.asks.length === 0) return false;
     if (mention.kind !== 'identifier' || /[@/]/.test(mention.text)) return true;
     return !TERM.test(mention.text) && !FILE_EXTENSION.test(mention.text) && /\d.*\d/.test(mention.text);
   }
@@ -46,6 +47,8 @@ function isClaim(mention: Mention, context: Context, ownCounts: ReadonlySet<numb
   if (isConstant(mention) && /[×÷*] ?$| [x/] $/.test(before)) return false;
   if (mention.text === '1' && !CURRENCY_BEFORE.test(before) && !after.startsWith('°')) return false;
   if (mention.text === '100%' && /pass|通过|[×*] ?100%/.test(before + mention.text + after)) return false;
+  // The top of a rating scale.
+  if (/\.\d ?(?:\/|out of) ?$/.test(before) && [5, 10].includes(value)) return false;
   // The second half of 2025/26 or 230元4角.
   if (Number(/\b20(\d\d)[/–-]$/.exec(before)?.[1]) === value - 1) return false;
   if (/[元块]$/.test(before) && /^[角毛]/.test(after)) return false;
@@ -61,18 +64,25 @@ function isClaim(mention: Mention, context: Context, ownCounts: ReadonlySet<numb
 const QUOTED = /“([^“”]+)”|「([^「」]+)」|『([^『』]+)』|(?<![\w"])"([^"\n]+)"/g;
 /** Introduces the writer's own wording, which quotes nobody. */
 const OWN_WORDING =
-  /(?:\b(?:subject|titled?|called|named|draft|template|suggest\w*|try|ask|could say|reply with|search\w*(?: \w+){0,3}|query|note|tip|warning)\b|主题|标题|名为|草稿|模板|建议|搜索|提示|注意|说明|备注)[^.。"“]{0,24}$/i;
+  /(?:\b(?:subject|titled?|called|named|draft|template|suggest\w*|try|ask|could say|reply with|search\w*(?: \w+){0,3}|query)\b|主题|标题|名为|草稿|模板|建议|搜索)[^.。"“]{0,24}$/i;
+const ATTRIBUTION =
+  /(?:\b(?:said|says|wrote|writes|reads|states?d?|complain\w+|customers?|users?)\b|说|写[道明]|称|表示|反馈|规定|客户|用户)[^.。"“]{0,24}$/i;
+const CALLOUT = /^\W*(?:note|tip|warning|important|caution|提示|注意?|说明|备注)\s*[:：\]]/i;
+
+function isOwnWording(lead: string): boolean {
+  return OWN_WORDING.test(lead) && !ATTRIBUTION.test(lead);
+}
 
 function quotationsOf(text: string, wholeIsQuoted: boolean, lead: string): string[] {
   const marked = [...text.matchAll(QUOTED)];
   if (marked.length === 0 && wholeIsQuoted) {
     const label = /^[^:：]{0,12}[:：]/.exec(text)?.[0] ?? '';
-    return OWN_WORDING.test(lead) || OWN_WORDING.test(label)
+    return isOwnWording(lead) || isOwnWording(label) || CALLOUT.test(text)
       ? []
       : [text.replace(/\s(?:—|–|--)[^—–]{0,60}$|——.{0,40}$/, '')];
   }
   return marked
-    .filter((match) => !OWN_WORDING.test(text.slice(Math.max(0, match.index - 50), match.index)))
+    .filter((match) => !isOwnWording(text.slice(Math.max(0, match.index - 50), match.index)))
     .map((match) => match.slice(1).find(Boolean) ?? '');
 }
 

@@ -58,12 +58,14 @@ const CODE_READER: Reader = {
     const key = code.replace(/^v(?=\d)/, '').replace(/[_-]|(?<=[a-z])\./g, '');
     const name = identifier(match, key);
     if (isHash) for (let length = 7; length <= 12; length++) name.gives.push(`id:${key.slice(0, length)}`);
-    else for (const digits of code.match(/\d{3,}|(?<=[_-])\d+$/g) ?? []) name.gives.push(`part:${Number(digits)}`);
+    else
+      for (const digits of code.match(/\d{3,}|(?<=[_-])\d+$|(?<=^|[a-z][_-])\d+(?=[a-z]?(?:_|-[a-z]))/g) ?? [])
+        name.gives.push(`part:${Number(digits)}`);
     const version = /(\d+\.\d+)(?:\.\d+)+/.exec(code);
     if (version) name.gives.push(`id:${version[0]}`, `id:${version[1]}`, `part:${version[1]}`);
     // "BA2490" may be written "BA 2490" or be a field that holds 2490.
     const number = /^(?:v|[a-z]{3,}-|[a-z]+-?(?=\d{3}))(\d+(?:\.\d+)?)$/.exec(code)?.[1];
-    if (number) name.number = Number(number);
+    if (number ?? /^\d{7,15}$/.test(key)) name.number = Number(number ?? key);
     return [name];
   },
 };
@@ -71,7 +73,7 @@ const CODE_READER: Reader = {
 const FIGURE = new RegExp(
   [
     /(?:([百千万])分之)?/,
-    /([1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,}|(?:,\d\d)+,\d{3}(?!\d)(?:\.\d+)?|(?:[, '\u00a0\u202f\u2009]\d{3}(?!\d))+(?:\.\d+)?)|\d+,\d\d?(?![\d.]\d|\d)|\d+(?:\.\d+)?(?:e[+-]?\d{1,3})?|(?<![\w.])\.\d+)/,
+    /([1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,}|(?:,\d\d)+,\d{3}(?!\d)(?:\.\d+)?|(?:[, '\u00a0\u202f\u2009]\d{3}(?!\d))+(?:\.\d+|(?<=\s\d{3}),\d\d\b)?)|\d+,\d\d?(?![\d.]\d|\d)|\d+(?:\.\d+)?(?:e[+-]?\d{1,3})?|(?<![\w.])\.\d+)/,
     /(?:[多余]? ?([百千万]?亿|[百千]?万|[萬億]|千(?![克米瓦卡焦字]))|[ -]?(hundred|thousand|million|billion|trillion|mn|bn|tn)\b|([kmbw])(?![a-z]))?/,
     /( ?(?:%|‰|percent\b|per cent\b|pct\b|个百分点)|成(?![功员本交])|折)?/,
   ]

@@ -1,5 +1,6 @@
 // Which evidence may stand behind a mention: rounding, percentages, units and counts.
 import type { Figure, Mention } from './mentions.js';
+import { fold } from './scan.js';
 import type { Options, Wanted } from './wanted.js';
 
 export interface Context {
@@ -51,7 +52,7 @@ function bounds(figure: Figure, { before, after }: Context): [low: number, high:
   const below = BELOW.test(before);
   const hedged = above || below || ABOUT.test(before) || /^.{0,2}(?:左右|上下)|^ or so/.test(after);
   // Unhedged, 480,000 is rounded but 500 and 55010 are meant exactly.
-  const rounded = hedged || (round >= step * 100 && value >= round * 10);
+  const rounded = hedged || (round >= step * (figure.scale > 1 ? 10 : 100) && value >= round * 10);
   const half = Math.max(step / 2, rounded ? Math.min(round / 2, value * 0.1) : 0);
   const reach = Math.max(step, Math.min(round, value * 0.25));
   return [Math.max(value / 2, value - (below ? reach : half)), value + (above ? reach : half)];
@@ -67,6 +68,9 @@ export function optionsFor(mention: Mention, context: Context, wanted: Wanted): 
   const exactly = (value: number): Options[number][number] => wanted.range(value, value);
   if (mention.kind !== 'figure') {
     const options = mention.asks.map((key) => [wanted.key(key)]);
+    // A phone number may be grouped in any way.
+    if (mention.kind === 'identifier' && /^[\d-]{10,}$/.test(mention.text) && mention.text.includes('-'))
+      options.push([wanted.phrase(fold(mention.text))]);
     return mention.number === undefined ? options : [...options, [exactly(mention.number)]];
   }
   const { value, step, per } = mention;
@@ -80,10 +84,18 @@ export function optionsFor(mention: Mention, context: Context, wanted: Wanted): 
   for (const factor of UNITS.find(([unit]) => unit.test(after))?.[1] ?? []) {
     options.push([wanted.range(from * factor, to * factor)]);
   }
+  // Payment systems count in cents.
+  if (/^[\d,]+\.\d\d$/.test(mention.text) && value >= 1 && CURRENCY_BEFORE.test(before))
+    options.push([exactly(Math.round(value * 100))]);
   if (mention.parts) options.push(mention.parts.map(exactly));
+
+  const isPieceOfCode = /(?:ending(?: in| with)?|尾号为?|[*•]{2}) ?$/.test(before) || /^[*•]{3}/.test(after);
+  if (isPieceOfCode && /^\d{4}$/.test(mention.text)) options.push([wanted.phrase(mention.text)]);
 
   const keys: string[] = [];
   if (per === 1 && !CURRENCY_BEFORE.test(before)) keys.push(`part:${value}`);
+  // A long number may be a code that the evidence writes with hyphens.
+  if (/^\d{7,}$/.test(mention.text)) keys.push(`id:${mention.text}`);
   if (/^(?:st|nd|rd|th)\b|^[日号]/.test(after)) keys.push(`day:${value}`);
   if (/^(?:点| o'clock)/.test(after)) keys.push(`time:${value}:0`, `time:${value + 12}:0`);
   if (SCOPE_BEFORE.test(before) || SCOPE_AFTER.test(after)) keys.push(`scope:${value}`);
@@ -93,7 +105,8 @@ export function optionsFor(mention: Mention, context: Context, wanted: Wanted): 
   if (other) keys.push(`date:${value}-${other}`, `date:${other}-${value}`);
   if (isCount(mention, context)) {
     keys.push(`count:${value}`);
-    const isSome = /^ (?:out )?of\b/.test(after) || /(?:top|first|last|other|其中有?|中有|前|其余) ?$/i.test(before);
+    const isSome =
+      /^(?: (?:out )?of|th)\b/.test(after) || /(?:top|first|last|other|其中有?|中有|前|其余) ?$/i.test(before);
     if (value <= 3 || isSome) keys.push(`some:${value}`);
   }
   return [...options, ...keys.map((key) => [wanted.key(key)])];
