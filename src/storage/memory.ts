@@ -33,7 +33,7 @@ export interface StoredMemory extends NewMemory, MemoryScope {
 }
 
 export interface Memory {
-  /** Gives their ids. A text that the scope has already is not stored again, and keeps its id. */
+  /** Gives their ids. A text that the scope has already keeps its id, and only takes the new kind. */
   add(scope: MemoryScope, ...memories: NewMemory[]): Promise<string[]>;
   /** Best first. */
   recall(scope: MemoryScope, query: string, limit: number): Promise<StoredMemory[]>;
@@ -129,11 +129,16 @@ function store(database: Database, scope: MemoryScope, named: (NewMemory & { id:
   return editShelf(database, shelfOf(scope), async (transaction, shelf) => {
     const { db, sql } = transaction;
     const byId = new Map(named.map((memory) => [memory.id, memory]));
-    const known = await sql<{ id: string }>`
-      select id from errand_memories where id in (${selectRows(transaction, 'errand_memories', ['id'], named)})`.execute(
+    const known = await sql<Pick<MemoryRow, 'id' | 'kind'>>`
+      select id, kind from errand_memories where id in (${selectRows(transaction, 'errand_memories', ['id'], named)})`.execute(
       db,
     );
-    for (const { id } of known.rows) byId.delete(id);
+    for (const { id, kind: before } of known.rows) {
+      const { kind, runId = null } = byId.get(id) as NewMemory;
+      byId.delete(id);
+      if (kind !== before)
+        await db.updateTable('errand_memories').set({ kind, run_id: runId }).where('id', '=', id).execute();
+    }
     const fresh = [...byId.values()];
     const first = reserve(shelf, fresh.length);
     const passages = fresh.map(({ id, text }, offset) => ({ n: first + offset, source: id, text }));

@@ -15,13 +15,22 @@ function slidingWindow(limit: number, ms = 1000): Provider {
 }
 
 function fixedWindow(limit: number): Provider {
-  const counts: Record<number, number> = {};
-  return (now) => (counts[Math.floor(now / 1000)] = (counts[Math.floor(now / 1000)] ?? 0) + 1) <= limit;
+  const counts = new Map<number, number>();
+  return (now) => {
+    const second = Math.floor(now / 1000);
+    counts.set(second, (counts.get(second) ?? 0) + 1);
+    return counts.get(second)! <= limit;
+  };
 }
 
 function tokenBucket(limit: number): Provider {
-  let full = 0;
-  return (now) => Math.max(full, now) - now <= 1000 - 1000 / limit && (full = Math.max(full, now) + 1000 / limit) > 0;
+  let fullAt = 0;
+  return (now) => {
+    const after = Math.max(fullAt, now) + 1000 / limit;
+    if (after - now > 1000) return false;
+    fullAt = after;
+    return true;
+  };
 }
 
 interface Scene {
@@ -87,7 +96,6 @@ describe.each([
 
   test.each([6, 20, 50])('learns nine tenths of it, with under a tenth refused, at %i runs at once', (count) => {
     const { rate, refused } = simulate({ provider: providerOf(10), runs: batch(count), seconds: 60 });
-    console.log(_name, count, rate, refused);
     expect(rate).toBeGreaterThan(9);
     expect(refused).toBeLessThan(0.1);
   });
@@ -96,7 +104,6 @@ describe.each([
 describe('the rules', () => {
   test('a batch learns a limit that is counted by the minute', () => {
     const { rate, refused } = simulate({ provider: slidingWindow(60, 60_000), runs: batch(10), seconds: 900 });
-    console.log('minute', rate, refused);
     expect(rate).toBeGreaterThan(0.8);
     expect(refused).toBeLessThan(0.2);
   });

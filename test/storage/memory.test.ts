@@ -23,6 +23,7 @@ function embedder(id = 'topics') {
     seen: [] as string[],
     async embed(inputs: string[]) {
       if (model.down) throw new Error('The endpoint is down.');
+      if (inputs.some((text) => text.length > 500)) throw new Error('The input is too long.');
       model.seen.push(...inputs);
       return inputs.map((text) => Float32Array.from([...topics.map((topic) => Number(topic.test(text))), 0.01]));
     },
@@ -159,6 +160,19 @@ onBothDatabases('knowledge', (site) => {
     rmSync(join(place.root, 'hr/pay.md'));
     expect(sources(await search(['.']))).toEqual(['docs/cars.md']);
   });
+});
+
+test('a text that is too long for the embeddings model is found by its start', async () => {
+  const { memory } = (await newSite()).open({ embedder: embedder() });
+  await memory.add(kim, ...facts(`The dog ${'barks '.repeat(200)}`));
+  expect(await memory.recall(kim, 'puppy', 5)).toHaveLength(1);
+});
+
+test('a conclusion that is later verified becomes a fact of the later run', async () => {
+  const { memory } = (await newSite()).open();
+  await memory.add(kim, { kind: 'conclusion', text: 'Sales fell', runId: 'one' });
+  await memory.add(kim, { kind: 'fact', text: 'Sales  fell ', runId: 'two' });
+  expect(await memory.list()).toMatchObject([{ kind: 'fact', runId: 'two' }]);
 });
 
 test('a memory that is empty or too long is refused', async () => {

@@ -77,6 +77,15 @@ onBothDatabases('the run index', (site) => {
     expect((await worker.open()).map(({ id }) => id)).toEqual(['old']);
   });
 
+  test('goes on past an event that the database refuses', async () => {
+    const place = await site();
+    const { index } = place.open();
+    index.apply(ref('bad'), event(1, 'fault', { of: 'tool', name: null }));
+    index.apply(ref('good'), started(0));
+    expect((await index.runs()).map(({ id }) => id)).toEqual(['good']);
+    expect(place.errors).toHaveLength(1);
+  });
+
   test('keeps a run pending only until a worker reports', async () => {
     const place = await site();
     const [server, worker] = [place.open().index, place.open().index];

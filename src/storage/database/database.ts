@@ -12,6 +12,8 @@ export interface Dialect {
   ddl: { prelude: string[]; serial: string; vector: string; clustered: string };
   /** Keeps out every other transaction that locks `name`, until this one ends. Gives the time that all workers share. */
   lock(trx: Queries, name: string): Promise<number>;
+  /** For a query that wants the first rows in an index's order, and must not read and sort them all. */
+  inIndexOrder<T>(db: Queries, read: (db: Queries) => Promise<T>): Promise<T>;
   /** A query that gives the `columns` of `table` from a JSON array of objects. */
   rows(table: string, columns: readonly string[], json: string): RawBuilder<unknown>;
   /** A vector as a parameter. */

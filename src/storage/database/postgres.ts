@@ -19,6 +19,12 @@ const dialect: Dialect = {
       from pg_advisory_xact_lock(hashtextextended(${`errand:${name}`}, 0))`.execute(trx);
     return Number(rows[0]?.now);
   },
+  // Postgres sorts when its statistics call a value rare, as they do for a new shelf or an unusually common word.
+  inIndexOrder: (db, read) =>
+    db.transaction().execute(async (trx) => {
+      await sql`set local enable_sort = off`.execute(trx);
+      return read(trx);
+    }),
   rows: (table, columns, json) =>
     sql`select ${sql.raw(columns.join())} from json_populate_recordset(null::${sql.raw(table)}, ${json})`,
   vector: textOf,

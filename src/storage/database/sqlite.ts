@@ -24,6 +24,7 @@ const dialect: Dialect = {
   ddl: { prelude: [], serial: 'integer primary key autoincrement', vector: 'blob', clustered: 'without rowid' },
   // Every transaction holds the whole file already.
   lock: async () => Date.now(),
+  inIndexOrder: (db, read) => read(db),
   // Without the `where`, a following `on conflict` is read as a join.
   rows: (_table, columns, json) =>
     sql`select ${sql.raw(columns.map((name) => `value ->> '${name}' as ${name}`).join())} from json_each(${json}) where true`,

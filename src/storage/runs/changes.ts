@@ -63,7 +63,14 @@ export function addEvent({ run, facts, requests }: Change, event: TraceEvent): v
       break;
     case 'tool': {
       const id = `t${event.step}:${event.callId.slice(-200)}`;
-      facts.push({ key, id, type: 'tool', name: event.tool, outcome: event.ok ? 'ok' : 'failed', ms: event.ms });
+      facts.push({
+        key,
+        id,
+        type: 'tool',
+        name: event.tool.slice(0, 200),
+        outcome: event.ok ? 'ok' : 'failed',
+        ms: event.ms,
+      });
       break;
     }
     case 'fault': {

@@ -15,6 +15,8 @@ const RELAXED_MS = 500;
 const RUNS_PER_WRITE = 200;
 /** Roughly in rows. While the database is away, events that only feed statistics are dropped first. */
 const MAX_BUFFERED = { relaxed: 50_000, urgent: 100_000 };
+/** Postgres's classes for bad data, a broken constraint and a value too large, and SQLite's like. */
+const REFUSED_VALUE = /^(22|23|54|SQLITE_(CONSTRAINT|TOOBIG|MISMATCH))/;
 
 export function createRunIndex(
   database: GetDatabase,
@@ -26,9 +28,20 @@ export function createRunIndex(
   const buffered = { fresh: 0, writing: 0 };
   let dropped = 0;
 
+  /** A value that the database will never take costs its own run's change, and holds up no other. */
+  async function write(changes: Change[]): Promise<void> {
+    try {
+      await writeChanges(await database(), changes);
+    } catch (error) {
+      if (!REFUSED_VALUE.test(String((error as { code?: string }).code))) throw error;
+      if (changes.length === 1) onError(error);
+      else for (const change of changes) await write([change]);
+    }
+  }
+
   async function drain(): Promise<void> {
     while (writing.length > 0) {
-      await writeChanges(await database(), writing.slice(0, RUNS_PER_WRITE));
+      await write(writing.slice(0, RUNS_PER_WRITE));
       writing = writing.slice(RUNS_PER_WRITE);
       if (writing.length > 0) await breathe();
     }

@@ -6,28 +6,38 @@ import { type Passage, readPassages, type Shelf } from './shelf.js';
 import { queryTerms, termsOf } from './terms.js';
 
 /** Shared among a query's terms. A commoner term finds only its newest passages, but still scores in any found. */
-const POSTINGS_PER_QUERY = 24_000;
+const POSTINGS_PER_QUERY = 18_000;
 const CANDIDATES = 100;
 
-/** Best first, by BM25. */
+export interface Ranking {
+  /** Best first. */
+  passages: Passage[];
+  /** How far to trust it beside another ranking, from 0 to 1. */
+  weight: number;
+}
+
+export const NOTHING: Ranking = { passages: [], weight: 0 };
+
+/** Ranks by BM25. The ranking weighs less when even its best passage holds little of the query. */
 export async function searchText(
   database: Database,
   shelf: Shelf,
   query: string,
   allowed: (n: number) => boolean,
-): Promise<Passage[]> {
-  const { db, sql } = database;
+): Promise<Ranking> {
+  const { db, dialect, sql } = database;
   const asked = queryTerms(query);
   const terms = [...asked.keys()].map((term) => ({ term }));
-  if (terms.length === 0) return [];
+  if (terms.length === 0) return NOTHING;
   const each = Math.floor(POSTINGS_PER_QUERY / Math.max(terms.length, 3));
-  const { rows } = await sql<{ term: string; numbers: string | null }>`
+  const postings = sql<{ term: string; numbers: string | null }>`
     select term, (
       select string_agg(cast(n as text), ',') from (
         select n from errand_postings where shelf = ${shelf.id} and term = wanted.term order by n desc limit ${each}
       ) as newest
     ) as numbers
-    from (${selectRows(database, 'errand_postings', ['term'], terms)}) as wanted`.execute(db);
+    from (${selectRows(database, 'errand_postings', ['term'], terms)}) as wanted`;
+  const { rows } = await dialect.inIndexOrder(db, (reader) => postings.execute(reader));
 
   const weights = new Map<string, number>();
   const rough = new Map<number, number>();
@@ -40,12 +50,15 @@ export async function searchText(
     weights.set(term, weight);
     for (const n of found) if (allowed(n)) rough.set(n, (rough.get(n) ?? 0) + weight);
   }
-  if (rough.size === 0) return [];
-  const bar = Float64Array.from(rough.values()).sort().at(-CANDIDATES) ?? 0;
+  if (rough.size === 0) return NOTHING;
+  const scores = Float64Array.from(rough.values()).sort();
+  const bar = scores.at(-CANDIDATES) ?? 0;
   const above: number[] = [];
   const level: number[] = [];
   for (const [n, score] of rough) if (score >= bar) (score > bar ? above : level).push(n);
-  return rank(await readPassages(database, shelf, [...above, ...level].slice(0, CANDIDATES)), weights);
+  const candidates = await readPassages(database, shelf, [...above, ...level].slice(0, CANDIDATES));
+  const whole = [...weights.values()].reduce((sum, weight) => sum + weight, 0);
+  return { passages: rank(candidates, weights), weight: Math.sqrt((scores.at(-1) ?? 0) / whole) };
 }
 
 function rank(passages: Passage[], weights: Map<string, number>): Passage[] {

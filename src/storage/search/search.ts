@@ -1,11 +1,15 @@
 import { ConfigError } from '../../core/errors.js';
+import { clip } from '../../core/text.js';
 import type { Embedder } from '../../models/embeddings.js';
 import type { GetDatabase } from '../database/database.js';
-import { searchText } from './full-text.js';
+import { NOTHING, type Ranking, searchText } from './full-text.js';
 import { findShelf, type Passage } from './shelf.js';
 import { saveVectors, VectorSearch, withoutVectors } from './vectors.js';
 
-const EMBED_BATCH = 64;
+/** Batches grow, so that a slow endpoint still gets something done in a short time. */
+const FIRST_BATCH = 4;
+const LARGEST_BATCH = 64;
+const SHORT_CHARS = 400;
 const QUERY_EMBED_MS = 5000;
 const MAX_QUERY_CHARS = 1500;
 
@@ -32,9 +36,10 @@ export function createSearch(
     let done = 0;
     while (shelf) {
       signal?.throwIfAborted();
-      const passages = await withoutVectors(database, shelf, embedder.id, EMBED_BATCH);
+      const passages = await withoutVectors(database, shelf, embedder.id, Math.min(done + FIRST_BATCH, LARGEST_BATCH));
       if (passages.length === 0) break;
-      const made = await embedder.embed(
+      const made = await embedTexts(
+        embedder,
         passages.map(({ text }) => text),
         signal,
       );
@@ -60,26 +65,49 @@ export function createSearch(
       const database = await getDatabase();
       const shelf = await findShelf(database, name);
       if (!shelf?.size || query.trim() === '') return [];
-      const byMeaning = async ({ id }: Embedder): Promise<Passage[]> => {
-        const text = query.slice(0, MAX_QUERY_CHARS);
-        const [vector] = (await embedder?.embed([text], AbortSignal.timeout(QUERY_EMBED_MS))) ?? [];
-        return vector ? vectors.search(database, shelf, id, vector, allowed) : [];
+      const byMeaning = async (): Promise<Ranking> => {
+        if (!embedder) return NOTHING;
+        const [vector] = await embedTexts(
+          embedder,
+          [clip(query, MAX_QUERY_CHARS)],
+          AbortSignal.timeout(QUERY_EMBED_MS),
+        );
+        return {
+          passages: await vectors.search(database, shelf, embedder.id, vector as Float32Array, allowed),
+          weight: 1,
+        };
       };
       const rankings = await Promise.all([
-        embedder && byMeaning(embedder).catch((error: unknown) => void onError(error)),
+        byMeaning().catch((error: unknown) => {
+          onError(error);
+          return NOTHING;
+        }),
         searchText(database, shelf, query, allowed),
       ]);
-      return fuse(rankings.map((ranking) => ranking ?? [])).slice(0, limit);
+      return fuse(rankings).slice(0, limit);
     },
   };
 }
 
+/** Some endpoints refuse a text that is too long for their model, which would hold up every passage after it. */
+async function embedTexts(embedder: Embedder, texts: string[], signal?: AbortSignal): Promise<Float32Array[]> {
+  try {
+    return await embedder.embed(texts, signal);
+  } catch (error) {
+    if (signal?.aborted || texts.every((text) => text.length <= SHORT_CHARS)) throw error;
+    return embedder.embed(
+      texts.map((text) => clip(text, SHORT_CHARS)),
+      signal,
+    );
+  }
+}
+
 /** Reciprocal rank fusion. The small constant keeps the best of one list above what is middling in both. */
-function fuse(rankings: Passage[][]): Passage[] {
+function fuse(rankings: Ranking[]): Passage[] {
   const scored = new Map<number, { passage: Passage; score: number }>();
-  for (const ranking of rankings) {
-    for (const [rank, passage] of ranking.entries()) {
-      scored.set(passage.n, { passage, score: (scored.get(passage.n)?.score ?? 0) + 1 / (rank + 3) });
+  for (const { passages, weight } of rankings) {
+    for (const [rank, passage] of passages.entries()) {
+      scored.set(passage.n, { passage, score: (scored.get(passage.n)?.score ?? 0) + weight / (rank + 3) });
     }
   }
   return [...scored.values()].sort((a, b) => b.score - a.score).map(({ passage }) => passage);

@@ -7,7 +7,7 @@ import { Sketches, sketchOf } from './sketches.js';
 const SHORTLIST = 300;
 const CANDIDATES = 50;
 /** Every vector has a nearest one. Below this cosine, it is not about the query. */
-const MIN_SIMILARITY = 0.25;
+const MIN_SIMILARITY = 0.2;
 const LOAD_PAGE = 10_000;
 const MAX_CACHED = { shelves: 1000, sketches: 1_000_000 };
 
