@@ -9,9 +9,10 @@ import { type Judgement, judgeDraft, TOO_LARGE } from './draft.js';
 import type { Endpoint } from './endpoint.js';
 import { classify } from './faults.js';
 import { jsonProtocol } from './json-actions.js';
+import { dropsTools, isLlamaCpp } from './llama-cpp.js';
 import type { Pricing } from './prices.js';
 import { responsesProtocol } from './responses.js';
-import { createTransport, type Ending } from './transport.js';
+import { createTransport, type Ending, type Progress } from './transport.js';
 import { readUsage } from './usage.js';
 
 export interface CompleteOptions {
@@ -44,6 +45,7 @@ export async function createCompleter(config: ModelConfig, endpoint: Endpoint, p
     const body = protocol.body(request);
     const reader = protocol.reader(request, onText);
     let whole: unknown;
+    let llamaCpp = false;
     const ending = await transport({
       path: protocol.path,
       body,
@@ -52,7 +54,10 @@ export async function createCompleter(config: ModelConfig, endpoint: Endpoint, p
       maxTimeMs: config.maxTime,
       // The Responses protocol repeats the instructions and tools in its reply.
       maxValueBytes: MAX_ON_THE_WIRE + (dialect.api === 'responses' ? body.length : 0),
-      onValue(value, streamed) {
+      onHeaders(headers): void {
+        llamaCpp = isLlamaCpp(headers);
+      },
+      onValue(value, streamed): Progress {
         if (!streamed) whole = value;
         const progress = reader.take(value, streamed);
         return reader.size() > MAX_GATHERED ? 'oversize' : progress;
@@ -64,6 +69,11 @@ export async function createCompleter(config: ModelConfig, endpoint: Endpoint, p
       const fault = classify(judgement.failure, endpoint, redactor);
       if (fault.kind !== 'mistake') return { kind: 'fault', fault };
       judgement = { kind: 'mistake', message: `The provider rejected your reply, so no tool ran: ${fault.message}` };
+    }
+    const offered = dialect.api !== 'json' && request.tools.length > 0;
+    if (llamaCpp && offered && draft.calls.length === 0 && (await dropsTools(transport, endpoint, signal))) {
+      const message = `${endpoint.host} did not show the tools to the model, whose chat template has no place for them. Set api: json for this model, or ERRAND_MODEL_API=json.`;
+      return { kind: 'fault', fault: { kind: 'permanent', message } };
     }
     const model = clip(draft.model, 200) || config.model;
     const { tokens, billed } = readUsage(draft.usage ?? {}, {

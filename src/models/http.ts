@@ -1,11 +1,12 @@
-// The `fetch` that the openai client is given. The built-in one takes several times the CPU for a call, and gives up
+// The `fetch` that the openai client is given. The built-in one takes more CPU and memory for a call, and gives up
 // after five minutes without headers. This one never follows a redirect, which could take a key to another host.
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { createRequire } from 'node:module';
 import type { Endpoint } from './endpoint.js';
+import { isLlamaCpp } from './llama-cpp.js';
 
-/** The part of `Response` that the openai client reads, and the unread reply. */
+/** What the openai client hands back in place of a `Response`: the unread reply. */
 export interface RawResponse {
   incoming: IncomingMessage;
 }
@@ -16,10 +17,11 @@ export async function createFetch(endpoint: Endpoint): Promise<typeof fetch> {
   const scheme = endpoint.baseUrl.startsWith('https:') ? https : http;
   const agent = (await proxyAgent(endpoint)) ?? new scheme.Agent(AGENT_OPTIONS);
 
-  function send(url: string, init: RequestInit & { headers: Headers; body: Buffer }): Promise<RawResponse> {
+  function send(url: string, init: RequestInit & { headers: Headers; body?: Buffer }): Promise<RawResponse> {
     return new Promise((resolve, reject) => {
-      const headers = { ...Object.fromEntries(init.headers), 'content-length': init.body.length };
-      const request = scheme.request(url, { method: 'POST', agent, headers }, (incoming) => {
+      const headers = { ...Object.fromEntries(init.headers), 'content-length': init.body?.length ?? 0 };
+      const request = scheme.request(url, { method: init.method, agent, headers }, (incoming) => {
+        if (isLlamaCpp(incoming.headers)) request.shouldKeepAlive = false;
         // Always "ok": the client would read an error's body without a bound, and keep only one field of it.
         resolve({ ok: true, status: incoming.statusCode, headers: new Headers(), incoming } as RawResponse);
       });

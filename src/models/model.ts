@@ -15,7 +15,7 @@ export interface Model {
   priced(): Promise<boolean>;
   /** Loads libraries ahead of the first call. */
   warm(): Promise<void>;
-  /** Makes exactly one request, and throws only when `signal` aborts. */
+  /** Asks the model exactly once, and throws only when `signal` aborts. */
   complete(request: ModelRequest, options: CompleteOptions): Promise<ModelOutcome>;
 }
 

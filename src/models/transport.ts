@@ -1,5 +1,5 @@
 // One HTTP exchange with a provider: JSON values out of its reply, within bounds of time and size.
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
 import OpenAI from 'openai';
 import { isRecord } from '../core/json.js';
@@ -13,13 +13,15 @@ export type Progress = 'output' | 'idle' | 'done' | 'oversize';
 
 export interface Exchange {
   path: string;
-  body: Buffer;
+  /** Without one, the request is a GET. */
+  body?: Buffer;
   signal?: AbortSignal;
   /** The longest time without output. */
   timeoutMs: number;
   maxTimeMs: number;
   /** For one event, or for a whole body that is not streamed. */
   maxValueBytes: number;
+  onHeaders?(headers: IncomingHttpHeaders): void;
   /** Gets each event of a stream, or the whole body once. An error never comes here. */
   onValue(value: unknown, streamed: boolean): Progress;
 }
@@ -88,7 +90,14 @@ export async function createTransport(endpoint: Endpoint): Promise<Transport> {
 
       const headers = { 'content-type': 'application/json' };
       client
-        .post(path, { body, headers, signal: request.signal, timeout: maxTimeMs + DRAIN_MS })
+        .request({
+          method: body ? 'post' : 'get',
+          path,
+          body,
+          headers,
+          signal: request.signal,
+          timeout: maxTimeMs + DRAIN_MS,
+        })
         .asResponse()
         .then((response) => read((response as unknown as RawResponse).incoming, exchange, () => stall.refresh()))
         .then(settle, (error: unknown) => stop({ kind: 'failed', failure: { kind: 'connection', error } }));
@@ -99,6 +108,7 @@ export async function createTransport(endpoint: Endpoint): Promise<Transport> {
 function read(incoming: IncomingMessage, exchange: Exchange, onOutput: () => void): Promise<Ending> {
   return new Promise((resolve, reject) => {
     const { statusCode: status = 0, headers } = incoming;
+    exchange.onHeaders?.(headers);
     const failed = status >= 300;
     let mode: 'whole' | 'events' | undefined = failed ? 'whole' : undefined;
     let whole = '';

@@ -143,6 +143,31 @@ describe('a connection', () => {
   });
 });
 
+describe('llama.cpp', () => {
+  const serves =
+    (supported: boolean): Answer =>
+    (response) => {
+      response.setHeader('server', 'llama.cpp');
+      const props = sends({ chat_template_caps: { supports_tools: supported } });
+      (provider.last().url === '/props' ? props : says('I cannot open files.'))(response);
+    };
+
+  it('gives no answer from a model that was never shown its tools', async () => {
+    const ask = () => provider.model().complete(request(), { signal: new AbortController().signal });
+    provider.answer(serves(false));
+    expect(await ask()).toMatchObject(fault('permanent', 'api: json'));
+    provider.answer(serves(true));
+    expect(await ask()).toMatchObject({ kind: 'reply' });
+  });
+
+  it('gets a new connection for each call, since it closes the old one', async () => {
+    const model = provider.model({ api: 'json' });
+    const before = provider.connections();
+    for (let call = 0; call < 3; call++) await provider.ask(serves(false), model);
+    expect(provider.connections() - before).toBe(3);
+  });
+});
+
 describe('a key', () => {
   const key = 'plain/Key+0123456789';
   const team = 'team-0123456789';

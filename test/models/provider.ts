@@ -30,7 +30,8 @@ export async function startProvider() {
   let answer: Answer = says('Fine.');
   let connections = 0;
   const server = createServer(async (incoming, response) => {
-    seen.push({ url: incoming.url!, headers: incoming.headers, body: await json(incoming) });
+    const body = incoming.method === 'POST' ? await json(incoming) : undefined;
+    seen.push({ url: incoming.url!, headers: incoming.headers, body });
     answer(response);
   });
   server.on('connection', () => connections++).listen(0, '127.0.0.1');
