@@ -42,7 +42,7 @@ export function createRedactor(secrets: readonly string[]): Redactor {
     text,
     json: (value) => mapStrings(value, text),
     unfinished(input) {
-      let start = input.search(/-----BEGIN(?: [A-Z -]{0,40})?$/);
+      let start = input.search(/-----(?:BEGIN|END)(?: [A-Z -]{0,40})?$/);
       if (start < 0) start = input.length;
       for (const form of forms) {
         let at = Math.max(0, input.length - form.length);

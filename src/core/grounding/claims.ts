@@ -2,9 +2,9 @@
 
 const SIGNS = [
   /[\d０-９"“「『@]|^\s*>|:\/\//m,
-  /\.[a-z]{2,8}\b/,
+  /\.[a-z]{2,8}\b/i,
   /\b(?:eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion|trillion|percent)\b/i,
-  /[一二两三四五六七八九][十百千万亿成折]|十[一二三四五六七八九万亿]|分之|[一二三四五六七八九十][月点]/,
+  /[零〇一二两三四五六七八九十壹贰叁肆伍陆柒捌玖拾][零〇一二两三四五六七八九十百千万亿拾佰仟成折]|分之|[一二两三四五六七八九十] ?[月点时]/,
 ];
 
 /** False only when text can hold no figure, identifier, quotation or file name. */

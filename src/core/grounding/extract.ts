@@ -48,7 +48,8 @@ function isClaim(mention: Mention, context: Context, ownCounts: ReadonlySet<numb
   if (mention.text === '1' && !CURRENCY_BEFORE.test(before) && !after.startsWith('°')) return false;
   if (mention.text === '100%' && /pass|通过|[×*] ?100%/.test(before + mention.text + after)) return false;
   // The top of a rating scale.
-  if (/\.\d ?(?:\/|out of) ?$/.test(before) && [5, 10].includes(value)) return false;
+  if (/(?:\d\/|\.\d ?(?:\/|out of)|满分|score of \d+ out of) ?$/.test(before) && [5, 10, 100].includes(value))
+    return false;
   // The second half of 2025/26 or 230元4角.
   if (Number(/\b20(\d\d)[/–-]$/.exec(before)?.[1]) === value - 1) return false;
   if (/[元块]$/.test(before) && /^[角毛]/.test(after)) return false;

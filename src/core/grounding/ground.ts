@@ -53,7 +53,7 @@ export async function ground(input: GroundInput): Promise<Grounding> {
   if (claims.length > 0) await traceClaims(claims, wanted, provenance, input);
 
   const result: Grounding = { citations: [], untraced: [], operands: [...provenance.untraced], totals: [] };
-  const addedUp = new Set(totals.filter((total) => total.addsUp).map(({ where, text }) => `${where}\n${text}`));
+  const addedUp = new Set(totals.filter((total) => total.follows).map(({ where, text }) => `${where}\n${text}`));
   const seen = new Set<string>();
   for (const { kind, text, where, options } of input.grounding ? claims : []) {
     const source = sourceOf(options);

@@ -43,6 +43,9 @@ const QUANTITY = new RegExp(
 );
 const DOTTED_THOUSANDS = /^[1-9]\d{0,2}(?:\.\d{3}){2,}$/;
 
+/** A number that a code holds and an answer may give alone: A-10482, ubuntu-24.04, day7, last_30_days. */
+const PART_OF_CODE = /(?<=[a-z]{3}[._-]?|[_-]|^v?)\d+(?:\.\d+)?|\d{3,}|(?<=^\d{4}-W)\d+/g;
+
 const CODE_READER: Reader = {
   // A run that holds a digit and either a letter or two inner separators.
   pattern:
@@ -58,13 +61,11 @@ const CODE_READER: Reader = {
     const key = code.replace(/^v(?=\d)/, '').replace(/[_-]|(?<=[a-z])\./g, '');
     const name = identifier(match, key);
     if (isHash) for (let length = 7; length <= 12; length++) name.gives.push(`id:${key.slice(0, length)}`);
-    else
-      for (const digits of code.match(/\d{3,}|(?<=[_-])\d+$|(?<=^|[a-z][_-])\d+(?=[a-z]?(?:_|-[a-z]))/g) ?? [])
-        name.gives.push(`part:${Number(digits)}`);
+    else for (const digits of match[0].match(PART_OF_CODE) ?? []) name.gives.push(`part:${Number(digits)}`);
     const version = /(\d+\.\d+)(?:\.\d+)+/.exec(code);
     if (version) name.gives.push(`id:${version[0]}`, `id:${version[1]}`, `part:${version[1]}`);
     // "BA2490" may be written "BA 2490" or be a field that holds 2490.
-    const number = /^(?:v|[a-z]{3,}-|[a-z]+-?(?=\d{3}))(\d+(?:\.\d+)?)$/.exec(code)?.[1];
+    const number = /^(?:v|[a-z]{3,}-?|[a-z]+-?(?=\d{3}))(\d+(?:\.\d+)?)$/.exec(code)?.[1];
     if (number ?? /^\d{7,15}$/.test(key)) name.number = Number(number ?? key);
     return [name];
   },
@@ -75,7 +76,7 @@ const FIGURE = new RegExp(
     /(?:([百千万])分之)?/,
     /([1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,}|(?:,\d\d)+,\d{3}(?!\d)(?:\.\d+)?|(?:[, '\u00a0\u202f\u2009]\d{3}(?!\d))+(?:\.\d+|(?<=\s\d{3}),\d\d\b)?)|\d+,\d\d?(?![\d.]\d|\d)|\d+(?:\.\d+)?(?:e[+-]?\d{1,3})?|(?<![\w.])\.\d+)/,
     /(?:[多余]? ?([百千万]?亿|[百千]?万|[萬億]|千(?![克米瓦卡焦字]))|[ -]?(hundred|thousand|million|billion|trillion|mn|bn|tn)\b|([kmbw])(?![a-z]))?/,
-    /( ?(?:%|‰|percent\b|per cent\b|pct\b|个百分点)|成(?![功员本交])|折)?/,
+    /( ?(?:%|‰|percent\b|per cent\b|pct\b|个百分点)|成\d(?!\d)|成(?![功员本交])|折)?/,
   ]
     .map((part) => part.source)
     .join(''),
@@ -89,7 +90,7 @@ function readDigits(match: RegExpExecArray): Mention[] {
   let parts: number[] | undefined;
   if (/[^\d.e+-]|\..*\./i.test(digits)) {
     const decimalComma = /\.\d+,|,\d\d?$/.test(digits) || DOTTED_THOUSANDS.test(digits);
-    plain = decimalComma ? digits.replaceAll('.', '').replace(',', '.') : digits.replace(/[^\d.]/g, '');
+    plain = decimalComma ? digits.replace(/[^\d,]/g, '').replace(',', '.') : digits.replace(/[^\d.]/g, '');
     const around = `${input[start - 1] ?? '\n'}_${input.slice(start + text.length, start + text.length + 2) || '\n'}`;
     const inRow = /^[,[(]|_(?:\]|,\S)|^\n_[\r\n]/.test(around) || / |^\d+,\d\d?$/.test(digits);
     if (inRow) parts = digits.split(/[, ]/).map(Number);
@@ -110,12 +111,13 @@ function readCompound(match: RegExpExecArray): Mention[] {
   return [{ kind: 'figure', text, start: match.index, value, step, scale: step, per: 1 }];
 }
 
-/** 三成 is 30%, 八折 80%, 八五折 85% and 万分之五 5 per 10,000. */
+/** 三成 is 30%, 四成五 45%, 八折 80%, 八五折 85% and 万分之五 5 per 10,000. */
 function asShare(figure: Figure, outOf: string | undefined, mark: string | undefined): Figure {
   if (outOf) figure.per = SCALES[outOf] ?? 1;
   else if (mark) figure.per = mark.includes('‰') ? 1000 : 100;
-  if (mark === '成' || (mark === '折' && figure.value < 10)) {
-    figure.value *= 10;
+  if (mark?.startsWith('成') || (mark === '折' && figure.value < 10)) {
+    const ones = mark?.slice(1) ?? '';
+    figure.value = figure.value * 10 + (Number(ones) || readNumeral(ones).value);
     figure.step *= mark === '成' ? 10 : 1;
   }
   return figure;
@@ -144,7 +146,10 @@ const READERS: Reader[] = [
   { pattern: new RegExp(`()(${ENGLISH_NUMERAL})( per ?cent\\b)?`, 'gi'), read: readWords },
   {
     hint: /[一-鿿]/,
-    pattern: new RegExp(`(?:([百千万])分之)?(${CHINESE_NUMERAL})(成(?![功员本交不群为立年绩])|折(?![叠扣]))?`, 'g'),
+    pattern: new RegExp(
+      `(?:([百千万])分之)?(${CHINESE_NUMERAL})(成[一二三四五六七八九]|成(?![功员本交不群为立年绩])|折(?![叠扣]))?`,
+      'g',
+    ),
     read: readWords,
   },
 ];
@@ -170,11 +175,11 @@ export function scan(text: string): Mention[] {
   return mentions;
 }
 
-/** In "3-5万" the scale belongs to both ends. */
+/** In "3-5万" and "3 to 5%" the scale belongs to both ends. */
 function shareScale(from: Mention | undefined, to: Mention, text: string): void {
-  if (to.kind !== 'figure' || to.scale === 1 || from?.kind !== 'figure' || from.scale !== 1) return;
+  if (to.kind !== 'figure' || to.scale === to.per || from?.kind !== 'figure' || from.scale !== from.per) return;
   const between = text.slice(from.start + from.text.length, to.start);
-  if (/^ ?(?:[-–~至到]|to|and) ?[$€£¥]?$/.test(between)) from.maybeTimes = to.scale;
+  if (/^ ?(?:[-–~至到]|to|and) ?[$€£¥]?$/.test(between)) from.maybeTimes = to.scale / to.per;
 }
 
 export function scanInOrder(text: string): Mention[] {

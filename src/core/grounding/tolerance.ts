@@ -49,12 +49,15 @@ function bounds(figure: Figure, { before, after }: Context): [low: number, high:
   let round = step;
   if (step >= 1) while (value % (round * 10) === 0 && round < 1e24) round *= 10;
   const above = ABOVE.test(before) || /^(?:[多余+]|\S?以上)/.test(after) || /[多余]/.test(figure.text);
-  const below = BELOW.test(before);
+  const below = BELOW.test(before) || /^\S{0,2}以[内下]/.test(after);
   const hedged = above || below || ABOUT.test(before) || /^.{0,2}(?:左右|上下)|^ or so/.test(after);
   // Unhedged, 480,000 is rounded but 500 and 55010 are meant exactly.
   const rounded = hedged || (round >= step * (figure.scale > 1 ? 10 : 100) && value >= round * 10);
   const half = Math.max(step / 2, rounded ? Math.min(round / 2, value * 0.1) : 0);
-  const reach = Math.max(step, Math.min(round, value * 0.25));
+  // A bound such as "under 25" is picked for being round, and may lie further off than a rounding.
+  const isBound =
+    !/nearly|almost|近/i.test(before) && (value / round < 10 || (value / round < 100 && (value / round) % 5 === 0));
+  const reach = Math.max(step, isBound ? value * 0.25 : Math.min(round, value * 0.25));
   return [Math.max(value / 2, value - (below ? reach : half)), value + (above ? reach : half)];
 }
 
@@ -97,7 +100,7 @@ export function optionsFor(mention: Mention, context: Context, wanted: Wanted): 
   // A long number may be a code that the evidence writes with hyphens.
   if (/^\d{7,}$/.test(mention.text)) keys.push(`id:${mention.text}`);
   if (/^(?:st|nd|rd|th)\b|^[日号]/.test(after)) keys.push(`day:${value}`);
-  if (/^(?:点| o'clock)/.test(after)) keys.push(`time:${value}:0`, `time:${value + 12}:0`);
+  if (/^(?:[点时]| o'clock)/.test(after)) keys.push(`time:${value}:0`, `time:${value + 12}:0`);
   if (SCOPE_BEFORE.test(before) || SCOPE_AFTER.test(after)) keys.push(`scope:${value}`);
   if (/^[ -]?(?:month|week|day|hour|minute|个月|周|天|小时|分钟)/.test(after)) keys.push(`constant:${value}`);
   // "11/10" may be a date or a fraction.

@@ -12,6 +12,8 @@ export interface Total {
   parts: string;
   sum: number;
   addsUp: boolean;
+  /** It follows from its parts alone, digit for digit, and so needs no source of its own. */
+  follows: boolean;
   /** The parts shown may be only some of them, so a total that a tool gave can stand. */
   mayBePartial: boolean;
 }
@@ -26,11 +28,15 @@ export interface Amount {
 const TOTAL_WORD = '(?:grand |sub-?)?totals?|sum|overall|合计|总计|共计|小计|总数|总和|总额';
 const ONLY_TOTAL = new RegExp(`^[^\\p{L}]*(?:${TOTAL_WORD})(?: ?[(（].*[)）])?[^\\p{L}]*$`, 'iu');
 const STARTS_TOTAL = new RegExp(`^[^\\p{L}]*(?:${TOTAL_WORD})(?![a-z])`, 'iu');
+const TOTAL_LINE = /\b(?:(?:sub)?totals?|sum|overall|(?:al)?together)\b|[合总小]计|总[数和额]|共计? ?\d/i;
 const TOTAL_BEFORE =
-  /(?:\b(?:total(?:s|l?ing)?|sum|altogether|combined|adds? up to)\b(?: [a-z]+){0,3}|合计|总计|共计?|总[数和额][为是]?|=)[^\p{L}\d]{0,5}$/iu;
-const TOTAL_AFTER = /^(?: \p{L}+)? (?:in total|in all|total|altogether|combined)\b/iu;
+  /(?:\b(?:total(?:s|l?ing)?|sum|(?:al)?together|combined|adds? up to)\b(?: [a-z]+){0,3}|合计|总计|共计?|总[数和额][为是]?|=)[^\p{L}\d]{0,5}$/iu;
+const TOTAL_AFTER = /^(?: ?\p{L}+)? (?:in total|in all|total|altogether|combined)\b/iu;
 const PARTIAL =
   /\b(?:top|largest|biggest|main|first|includ\w+|sample|excerpt|selected|some|such as)\b|其中|前[\d一二三四五六七八九十]|主要|部分|包括|…|\.{3}/i;
+/** Lines with these labels are not all terms of one sum. */
+const MIXED =
+  /\b(?:discount|coupon|credit|refund|quantity|qty|price|order|id)\b|折扣|优惠|减免|退款|数量|单价|[单编]号/i;
 const NOT_A_SUM = /\b(?:each|per|times|minus|less|average)\b|[×*/÷每]|\d ?x\b| - /i;
 const NOT_ADDITIVE =
   /\b(?:avg|average|mean|median|rate|ratio|per|max|min|unique|distinct|unit|year|id)\b|均|率|单价|最[高低大小]|去重|编号/i;
@@ -46,7 +52,7 @@ export function amountsOf(written: string): Amount[] {
     const { before, after } = contextOf(text, figure);
     const negative = /(?:^|[\s(:：])(?:-[$€£¥￥]?|[$€£¥￥]-)$/.test(before) || /^\([$€£¥￥]?[\d.,]+\)$/.test(text);
     const word =
-      /^(?:[一-鿿]|\s?(?!(?:in|and|for|from|on|at|plus|to|total|altogether|combined|were|are)\b)[a-z]+)/.exec(
+      /^(?:(?![和与及或加共合总])[一-鿿]|\s?(?!(?:in|and|for|from|on|at|plus|to|total|altogether|combined|were|are)\b)[a-z]+)/.exec(
         after,
       )?.[0];
     const unit = figure.per > 1 ? '%' : (CURRENCY_BEFORE.exec(before)?.[0] ?? word ?? '').trim();
@@ -75,29 +81,42 @@ function judge(total: Amount, readings: Amount[][], place: string, mayBePartial:
   const isSum = total.unit !== '%' && parts.length > 1 && parts.every((part) => part.value < total.value);
   if (!fitting && !isSum) return [];
   const listed = label ?? shown.map((part) => part.figure.text).join(' + ');
-  return [{ place, text: total.figure.text, parts: listed, sum, addsUp: Boolean(fitting), mayBePartial }];
+  const isExact = Math.abs(sum - total.value) <= total.figure.step / 2 || (total.unit === '%' && total.value === 100);
+  const follows = Boolean(fitting) && isExact && shown.every((part) => part.value !== total.value);
+  return [{ place, text: total.figure.text, parts: listed, sum, addsUp: Boolean(fitting), follows, mayBePartial }];
 }
 
-function tableTotals(table: Table, index: number, partial: boolean): Total[] {
+function columnTotals(table: Table, index: number, partial: boolean): Total[] {
+  const mixed = table.rows.some((cells) => MIXED.test(cells[0] ?? ''));
+  const statesTotal = (cells: string[]): boolean => isTotalRow(cells) || STARTS_TOTAL.test(cells[0] ?? '');
+  if (!table.rows.some(statesTotal)) return [];
   return table.header.flatMap((name, column) => {
-    const totals: Total[] = [];
-    const all: Amount[] = [];
-    let group: Amount[] = [];
-    for (const [row, cells] of table.rows.entries()) {
-      const [amount] = amountsOf(cells[column] ?? '');
-      if (!amount) continue;
-      if (!isTotalRow(cells)) {
-        all.push(amount);
-        group.push(amount);
-        continue;
-      }
-      const readings = /sub|小计/i.test(cells.slice(0, 2).join()) ? [group, all] : [all, group];
+    const amounts = table.rows.map((cells) => amountsOf(cells[column] ?? '')[0]);
+    const all = table.rows.flatMap((cells, row) => (statesTotal(cells) ? [] : (amounts[row] ?? [])));
+    let [seen, subtotalled] = [0, 0];
+    return table.rows.flatMap((cells, row) => {
+      const amount = amounts[row];
+      if (amount && !statesTotal(cells)) seen++;
+      if (!amount || !statesTotal(cells)) return [];
+      const [above, group] = [all.slice(0, seen), all.slice(subtotalled, seen)];
+      subtotalled = seen;
+      const readings = /sub|小计/i.test(cells.slice(0, 2).join()) ? [group, above] : [all, above, group];
       const place = placeOf(index, amount.figure.start, row, column);
-      const found = judge(amount, readings, place, partial && amount.value > sumOf(all), `the column "${name}"`);
-      totals.push(...found.filter((total) => total.addsUp || !NOT_ADDITIVE.test(name)));
-      group = [];
-    }
-    return totals;
+      const lenient = mixed || !isTotalRow(cells) || (partial && amount.value > sumOf(all));
+      const found = judge(amount, readings, place, lenient, `the column "${name}"`);
+      return found.filter((total) => total.addsUp || !NOT_ADDITIVE.test(name));
+    });
+  });
+}
+
+/** A "Total" column may be a sum of the cells before it, or a product, or a figure of its own. */
+function rowTotals(table: Table, index: number): Total[] {
+  const column = table.header.findLastIndex((name) => ONLY_TOTAL.test(name));
+  if (column < 3 || table.header.some((name) => MIXED.test(name))) return [];
+  return table.rows.flatMap((cells, row) => {
+    const parts = cells.slice(1, column).flatMap((cell) => amountsOf(cell).slice(0, 1));
+    const [total] = amountsOf(cells[column] ?? '');
+    return total ? judge(total, [alike(total, parts)], placeOf(index, total.figure.start, row, column), true) : [];
   });
 }
 
@@ -117,11 +136,16 @@ function proseTotals(line: string, at: (start: number) => string): Total[] {
     if (!TOTAL_BEFORE.test(before.slice(-48)) && !TOTAL_AFTER.test(line.slice(start + text.length))) return [];
     const earlier = alike(total, amounts.slice(0, index));
     const later = alike(total, amounts.slice(index + 1));
-    const tails = earlier.map((_, from) => earlier.slice(from)).filter((parts) => parts.length > 1);
+    // Units are a guess from the next word, so a sum is also tried without them.
+    const any = alike({ ...total, unit: '' }, amounts.slice(0, index));
+    const tails = [earlier, any]
+      .flatMap((list) => list.map((_, from) => list.slice(from)))
+      .filter((parts) => parts.length > 1);
     const heads = later.map((_, to) => later.slice(0, to + 1)).filter((parts) => parts.length > 1);
     const stretch = before.slice(earlier[0]?.figure.start);
     const isEquation = /^[^\p{L}]*\+[^\p{L}]*=\W*$/u.test(stretch);
-    const sure = !NOT_A_SUM.test(stretch) && (isEquation || !/=\W*$/.test(before));
+    const ofOneKind = new Set(earlier.map(({ unit }) => unit).filter(Boolean)).size <= 1;
+    const sure = ofOneKind && !NOT_A_SUM.test(stretch) && (isEquation || !/=\W*$/.test(before));
     // "The total is 250 (120 + 80)" spells its sum out.
     const spelt = /^[^(（:：]{0,12}[(（:：]([^()（）]+\+[^()（）]+)/.exec(line.slice(start + text.length))?.[1];
     if (spelt && !NOT_A_SUM.test(spelt)) return judge(total, [alike(total, amountsOf(spelt))], at(start), false);
@@ -139,23 +163,32 @@ interface Line {
   group: string;
 }
 
-/** A line such as "Total: 459" under lines that each hold one amount of its kind. */
+/** The one amount like `total` of each line from `from` on, up or down, and the line that ended the run. */
+function runOf(lines: readonly Line[], from: number, by: 1 | -1, total: Amount): { parts: Amount[]; end: number } {
+  const parts: Amount[] = [];
+  let end = from;
+  for (let line = lines[end]; line && line.group === lines[from]?.group; line = lines[end]) {
+    const amounts = TOTAL_LINE.test(line.text) ? [] : alike(total, amountsOf(line.text));
+    if (amounts.length !== 1) break;
+    parts.push(...amounts);
+    end += by;
+  }
+  return { parts: by === 1 ? parts : parts.reverse(), end };
+}
+
+/** A line such as "Total: 459" under lines that each hold one amount of its kind. Over them, it can only be confirmed. */
 function listTotals(lines: readonly Line[], index: number): Total[] {
   const line = lines[index];
-  if (!line || !STARTS_TOTAL.test(line.text)) return [];
+  if (!line || line.text.length > 200 || !TOTAL_LINE.test(line.text)) return [];
   return amountsOf(line.text).flatMap((total) => {
-    const parts: Amount[] = [];
-    let above = index - 1;
-    for (; above >= 0 && lines[above]?.group === lines[index - 1]?.group; above--) {
-      const text = lines[above]?.text ?? '';
-      const amounts = alike(total, amountsOf(text));
-      if (amounts.length !== 1 || STARTS_TOTAL.test(text)) break;
-      parts.unshift(...amounts);
-    }
-    const whole = lines[above]?.group !== lines[index - 1]?.group || !/\d/.test(lines[above]?.text ?? '');
-    const plain =
-      whole && ONLY_TOTAL.test(line.text.slice(0, total.figure.start)) && !PARTIAL.test(lines[above]?.text ?? '');
-    return judge(total, [parts], placeOf(line.block, line.offset + total.figure.start), !plain);
+    const { parts, end } = runOf(lines, index - 1, -1, total);
+    const lead = lines[end]?.text ?? '';
+    const whole = lines[end]?.group !== lines[index - 1]?.group || !/\d/.test(lead);
+    const mixed = PARTIAL.test(lead) || lines.slice(end + 1, index).some(({ text }) => MIXED.test(text));
+    const plain = whole && !mixed && ONLY_TOTAL.test(line.text.slice(0, total.figure.start));
+    const place = placeOf(line.block, line.offset + total.figure.start);
+    const found = judge(total, [parts, runOf(lines, index + 1, 1, total).parts], place, !plain);
+    return found.filter(({ addsUp }) => addsUp || STARTS_TOTAL.test(line.text));
   });
 }
 
@@ -165,7 +198,7 @@ export function findTotals(blocks: readonly Block[]): Total[] {
     if (block.kind === 'table') {
       const lead = blocks.slice(Math.max(0, index - 2), index).map((each) => (each.kind === 'table' ? '' : each.text));
       const partial = PARTIAL.test([...lead, ...block.header, ...block.rows.map((cells) => cells[0])].join(' '));
-      return block.rows.some(isTotalRow) ? tableTotals(block, index, partial) : [];
+      return [...columnTotals(block, index, partial), ...rowTotals(block, index)];
     }
     const group = block.kind === 'item' ? `list ${block.list}` : `block ${index}`;
     for (const match of plainDigits(block.text).matchAll(/.+/g)) {
