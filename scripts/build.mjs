@@ -43,6 +43,7 @@ async function bundleWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: join(dist, 'workflows/index.js'),
     payloadConverterPath: join(dist, 'workflows/payload-converter.js'),
+    failureConverterPath: join(dist, 'workflows/failure-converter.js'),
     logger: new DefaultLogger('WARN'),
   });
   emit(join(dist, 'workflow-bundle.js'), code);

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from './json.js';
 import type { IgnoredSignal, PendingRequest } from './requests.js';
-import type { Usage } from './usage.js';
+import { noUsage, type Usage } from './usage.js';
 
 export interface Brief {
   goal: string;
@@ -35,6 +35,8 @@ export interface RunInput {
   eval?: { suite: string; case: string; replay?: boolean };
   /** A `batch` run yields model capacity to the others. */
   priority?: 'batch';
+  /** Set by a run that calls this one as a tool, and refused from anybody else. */
+  delegation?: { depth: number };
 }
 
 export const FAILURE_REASONS = [
@@ -76,6 +78,8 @@ export interface Effect {
   outcome: 'done' | 'failed' | 'rejected' | 'unknown';
   /** Who approved or rejected it; null when nobody was asked. */
   by: string | null;
+  /** What that person said. */
+  note?: string;
   /** Set when a sub-agent's run made the call. */
   runId?: string;
 }
@@ -105,6 +109,16 @@ export interface RunResult {
   /** How many values of each sensitive class were masked in the answer. */
   masked?: Record<string, number>;
   usage: Usage;
+  /** The working time that counts toward `limits.time`. */
+  timeMs: number;
+  /** How many attempts of a model or tool failed, and how many of those were rate limits. */
+  faults: { total: number; rateLimits: number };
+}
+
+/** The result of a run that stopped before it did anything. */
+export function emptyResult(status: RunResult['status'], reason: RunResult['reason'], message: string): RunResult {
+  const nothing = { answer: '', verified: false, checks: [], files: [], effects: [] };
+  return { status, reason, message, ...nothing, usage: noUsage(), timeMs: 0, faults: { total: 0, rateLimits: 0 } };
 }
 
 /** `pending` is a run that no worker has taken. */
@@ -123,6 +137,8 @@ export interface RunStatus {
   /** What a `retrying` or `waiting` run waits for, or why a run stopped. */
   detail?: string;
   ignored: IgnoredSignal[];
+  /** Set once the run has ended. */
+  result?: RunResult;
 }
 
 export interface RunSummary {

@@ -14,12 +14,12 @@ export const durationSchema = z
   });
 
 /** A list as people write it: left out, null, one item or several. */
-export function listOf<Item extends z.ZodType>(
-  item: Item,
-): z.ZodType<z.output<Item>[], z.input<Item> | z.input<Item>[] | null | undefined> {
+export function listOf<Item extends z.ZodType>(item: Item): z.ZodPrefault<ListSchema<Item>> {
   const list = z.preprocess((value) => (value == null ? [] : Array.isArray(value) ? value : [value]), z.array(item));
-  return list.prefault([]) as never;
+  return (list as unknown as ListSchema<Item>).prefault([]);
 }
+
+type ListSchema<Item extends z.ZodType> = z.ZodType<z.output<Item>[], z.input<Item> | z.input<Item>[] | null>;
 
 export const allowSchema = z.strictObject({
   /** Files and folders, relative to the project. */

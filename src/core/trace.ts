@@ -59,7 +59,7 @@ export type TraceDetail =
   | { type: 'said'; text: string; by?: string }
   | { type: 'state'; state: RunState; detail?: string }
   | { type: 'plan'; plan: PlanItem[] }
-  | { type: 'child'; callId: string; agent: string; runId: string }
+  | { type: 'child'; callId: string; agent: string; childId: string }
   | { type: 'summary'; text: string; replaced: number; by: 'model' | 'digest'; usage?: TokenUsage }
   | { type: 'checks'; passed: boolean; checks: CheckResult[]; citations: Citation[]; usage?: TokenUsage }
   /** The checked answer of one turn of a chat. */

@@ -47,6 +47,7 @@ export interface Toolbox {
 
 export interface ToolboxOptions {
   root: string;
+  data?: string;
   blobs: BlobStore;
   redactor: Redactor;
   /** Finds a fallback by name. */
@@ -79,11 +80,16 @@ function ownTimeout(tool: ToolDefinition): number {
   return parseDuration(tool.timeout) ?? DEFAULT_TIMEOUT_MS;
 }
 
-export function createToolbox({ root, blobs, redactor, find }: ToolboxOptions): Toolbox {
+export function createToolbox({ root, data, blobs, redactor, find }: ToolboxOptions): Toolbox {
   const cache = createResultCache();
 
   function open(tool: ToolDefinition, args: JsonObject, scope: CallScope): Call {
-    return { tool, args, scope, files: createWorkspace({ root, blobs, allow: scope.allow, output: scope.output }) };
+    return {
+      tool,
+      args,
+      scope,
+      files: createWorkspace({ root, data, blobs, allow: scope.allow, output: scope.output }),
+    };
   }
 
   function contextOf(call: Call, signal: AbortSignal, attempt?: Attempt): ToolContext & { files: CallWorkspace } {

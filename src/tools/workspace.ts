@@ -12,8 +12,12 @@ import { RetryableError, ToolError } from './errors.js';
 import { exists, isPrivate, isWithin, OUTPUTS, realPathOf, withSlashes } from './paths.js';
 import { requireResult } from './results.js';
 
+const DATA = 'data';
+
 export interface WorkspaceOptions {
   root: string;
+  /** A folder that stands in for the project's own `data`. */
+  data?: string;
   allow: Allow;
   output: OutputFolder;
   blobs: BlobStore;
@@ -94,7 +98,9 @@ class ConfinedWorkspace implements CallWorkspace {
 
   readonly display = (realPath: string): string => {
     const { root } = this.places ?? this.options;
-    const shown = isWithin(root, realPath) ? relative(root, realPath) || '.' : realPath;
+    const { data } = this.options;
+    const placed = data && isWithin(data, realPath) ? join(root, DATA, relative(data, realPath)) : realPath;
+    const shown = isWithin(root, placed) ? relative(root, placed) || '.' : placed;
     return this.handles.get(realPath) ?? withSlashes(shown);
   };
 
@@ -114,7 +120,7 @@ class ConfinedWorkspace implements CallWorkspace {
   private async target(path: string): Promise<string> {
     if (path.includes('\0') || path.length > 4096) throw new ToolError('That is not a path.');
     const { root, own } = await this.load();
-    const written = resolve(root, path);
+    const written = locate(root, this.options.data, path);
     const real = await realPathOf(written);
     if (!real) throw new ToolError(`"${path}" leads through a link that points nowhere.`);
     if ([written, real].some((place) => isPrivate(relative(isWithin(own, place) ? own : root, place)))) {
@@ -155,12 +161,18 @@ class ConfinedWorkspace implements CallWorkspace {
   }
 }
 
-async function findPlaces({ root: given, allow, output }: WorkspaceOptions): Promise<Places> {
+function locate(root: string, data: string | undefined, path: string): string {
+  const written = resolve(root, path);
+  return data && isWithin(join(root, DATA), written) ? join(data, relative(join(root, DATA), written)) : written;
+}
+
+async function findPlaces({ root: given, data, allow, output }: WorkspaceOptions): Promise<Places> {
   await output.pull().catch((error) => {
     throw new RetryableError(`The run's output folder could not be fetched: ${messageOf(error)}`);
   });
   const root = await realpath(given);
-  const real = async (path: string): Promise<string> => (await realPathOf(resolve(root, path))) ?? resolve(root, path);
+  const real = async (path: string): Promise<string> =>
+    (await realPathOf(locate(root, data, path))) ?? locate(root, data, path);
   const [own, outputs, read, write] = await Promise.all([
     real(resolve(output.dir)),
     real(OUTPUTS),

@@ -1,0 +1,37 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Jiti } from 'jiti';
+import { ConfigError } from '../core/errors.js';
+import { messageOf } from '../core/text.js';
+import * as authoring from './authoring.js';
+
+export type Exports = Record<string, unknown>;
+export type ImportModule = (specifier: string) => Promise<Exports>;
+
+export const MODULE_FILE = /^(?!.*\.(d|test|spec)\.\w+$).+\.(ts|mts|js|mjs)$/;
+
+/** The files of one folder of the project, as paths from its root. Names that start with `.` or `_` are left alone. */
+export function filesIn(root: string, folder: string, pattern: RegExp): string[] {
+  if (!existsSync(join(root, folder))) return [];
+  const names = readdirSync(join(root, folder)).filter((name) => /^[^._]/.test(name) && pattern.test(name));
+  return names.sort().map((name) => `${folder}/${name}`);
+}
+
+/** Imports a project's TypeScript or JavaScript file (`./tools/x.ts`), or a package installed in the project. */
+export function moduleImporter(root: string): ImportModule {
+  let loader: Promise<Jiti> | undefined;
+  return async (specifier) => {
+    loader ??= import('jiti').then(({ createJiti }) =>
+      createJiti(join(root, 'errand.js'), {
+        moduleCache: false,
+        interopDefault: false,
+        virtualModules: { errand: authoring },
+      }),
+    );
+    try {
+      return await (await loader).import<Exports>(specifier);
+    } catch (error) {
+      throw new ConfigError(`${specifier.replace(/^\.\//, '')} could not be loaded: ${messageOf(error)}`);
+    }
+  };
+}

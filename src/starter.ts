@@ -1,0 +1,240 @@
+// The typed client. Every face reaches runs through here.
+import { randomBytes } from 'node:crypto';
+import {
+  CancelledFailure,
+  Client,
+  Connection,
+  isGrpcDeadlineError,
+  isGrpcServiceError,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  type WorkflowHandle,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import type { ListFilter, RunClient } from './core/client.js';
+import { jsonBytes } from './core/compaction.js';
+import { RunError } from './core/errors.js';
+import { forkPointFrom, promptFrom, statusFrom } from './core/history.js';
+import type { ModelRequest } from './core/model.js';
+import { AGENT_ATTRIBUTE, MAX_INPUT_BYTES, WORKFLOW_TYPE } from './core/protocol.js';
+import type { DecideReply, Decision } from './core/requests.js';
+import type { RunInput, RunResult, RunStatus, RunSummary } from './core/run.js';
+import { parseMessage } from './core/signals.js';
+import type { RunEvent } from './core/trace.js';
+import { type ConnectionSettings, connectionOrDefault, taskQueueOf, unreachable } from './temporal/connection.js';
+import { dataConverterOf } from './temporal/converter.js';
+import { notFound, readHistory, resultOfFailure } from './temporal/history.js';
+import { listRuns } from './temporal/runs.js';
+import { familyTrace, shownEvents } from './temporal/trace.js';
+
+/** How long a run waits after its worker dies in a workflow task. It leaves room for a quick tool and a replay. */
+const WORKFLOW_TASK_TIMEOUT_MS = 5000;
+const QUERY_DEADLINE_MS = 3000;
+const DECIDE_DEADLINE_MS = 45_000;
+const MAX_ID_BYTES = 200;
+const UNAVAILABLE = 14;
+
+export interface ClientOptions {
+  /** Settings, or a Temporal client of your own. The default is Temporal's client configuration. */
+  connection?: ConnectionSettings | Client;
+  taskQueue?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+function causedBy(error: unknown, test: (error: unknown) => boolean): boolean {
+  return test(error) || (error instanceof Error && causedBy(error.cause, test));
+}
+
+export class ErrandClient implements RunClient {
+  constructor(
+    readonly temporal: Client,
+    readonly taskQueue: string,
+    private readonly ownsConnection: boolean,
+  ) {}
+
+  async start(
+    input: RunInput,
+    { id, once = false }: { id?: string; once?: boolean } = {},
+  ): Promise<{ id: string; started: boolean }> {
+    const agent = String(input?.agent).slice(0, 64);
+    const workflowId = id ?? `${agent}-${randomBytes(5).toString('hex')}`;
+    if (workflowId === '' || Buffer.byteLength(workflowId) > MAX_ID_BYTES)
+      throw new RunError('invalid', `A run's id has 1 to ${MAX_ID_BYTES} bytes.`);
+    if (jsonBytes(input) > MAX_INPUT_BYTES)
+      throw new RunError('invalid', 'The input is larger than 256 KB. Put the data in a file that the agent may read.');
+    try {
+      await this.temporal.workflow.start(WORKFLOW_TYPE, {
+        workflowId,
+        taskQueue: this.taskQueue,
+        args: [input],
+        memo: { [AGENT_ATTRIBUTE]: agent },
+        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
+        workflowIdReusePolicy: once ? 'REJECT_DUPLICATE' : 'ALLOW_DUPLICATE',
+      });
+      return { id: workflowId, started: true };
+    } catch (error) {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      if (once) return { id: workflowId, started: false };
+      throw new RunError(
+        'conflict',
+        `The run "${workflowId}" is still open. Resume or cancel it, or choose another id.`,
+      );
+    }
+  }
+
+  async result(id: string): Promise<RunResult> {
+    for (;;) {
+      try {
+        return (await this.temporal.workflow.getHandle(id).result()) as RunResult;
+      } catch (error) {
+        if (error instanceof WorkflowNotFoundError) throw notFound(id);
+        if (error instanceof WorkflowFailedError) {
+          const noted =
+            error.cause instanceof CancelledFailure
+              ? (await statusFrom(id, readHistory(this.temporal, id))).result
+              : undefined;
+          return noted ?? resultOfFailure(error.cause);
+        }
+        // The connection has already tried for a while. A run outlasts a server's restart, and so does waiting for it.
+        if (!causedBy(error, (cause) => isGrpcServiceError(cause) && cause.code === UNAVAILABLE)) throw error;
+      }
+    }
+  }
+
+  async run(input: RunInput, options?: { id?: string }): Promise<RunResult> {
+    return this.result((await this.start(input, options)).id);
+  }
+
+  async status(id: string): Promise<RunStatus> {
+    const handle = this.temporal.workflow.getHandle(id);
+    const { status, historyLength, taskQueue } = await this.describe(handle);
+    // A terminated workflow would still answer that it is running.
+    const askable =
+      !['TERMINATED', 'TIMED_OUT'].includes(status.name) && historyLength > 2 && (await this.isPolled(taskQueue));
+    const live = askable
+      ? await this.temporal
+          .withDeadline(Date.now() + QUERY_DEADLINE_MS, () => handle.query<RunStatus>('status'))
+          .catch(() => undefined)
+      : undefined;
+    return live ?? statusFrom(id, readHistory(this.temporal, id));
+  }
+
+  list(filter: ListFilter = {}): Promise<RunSummary[]> {
+    return listRuns(this.temporal, this.taskQueue, filter);
+  }
+
+  events(
+    id: string,
+    { after, ...options }: { follow?: boolean; after?: number; signal?: AbortSignal } = {},
+  ): AsyncIterable<RunEvent> {
+    return shownEvents(id, readHistory(this.temporal, id, options), after);
+  }
+
+  trace(id: string): Promise<RunEvent[]> {
+    return familyTrace(id, (runId) => readHistory(this.temporal, runId));
+  }
+
+  prompt(id: string, step: number): Promise<ModelRequest & { model: string }> {
+    return promptFrom(readHistory(this.temporal, id), step);
+  }
+
+  decide(id: string, decision: Decision): Promise<DecideReply> {
+    return this.act(id, async (handle) => {
+      try {
+        return await this.temporal.withDeadline(Date.now() + DECIDE_DEADLINE_MS, () =>
+          handle.executeUpdate<DecideReply, [Decision]>('decide', { args: [decision] }),
+        );
+      } catch (error) {
+        if (!causedBy(error, isGrpcDeadlineError)) throw error;
+        throw new RunError(
+          'no_worker',
+          `No worker answered for "${id}". Start one, then see whether the request is still open.`,
+        );
+      }
+    });
+  }
+
+  async say(id: string, text: string, by?: string): Promise<void> {
+    const message = parseMessage({ text, by });
+    if (!message.ok) throw new RunError('invalid', message.reason);
+    await this.act(id, (handle) => handle.signal('say', message.value));
+  }
+
+  pause(id: string): Promise<void> {
+    return this.act(id, (handle) => handle.signal('pause'));
+  }
+
+  resume(id: string): Promise<void> {
+    return this.act(id, (handle) => handle.signal('resume'));
+  }
+
+  end(id: string): Promise<void> {
+    return this.act(id, (handle) => handle.signal('end'));
+  }
+
+  cancel(id: string): Promise<void> {
+    return this.act(id, async (handle) => {
+      // Temporal accepts a cancellation of a closed workflow in silence.
+      if ((await handle.describe()).status.name !== 'RUNNING') throw new WorkflowNotFoundError('closed', id, undefined);
+      await handle.cancel();
+    });
+  }
+
+  async fork(
+    id: string,
+    { step, say, id: forkId }: { step: number; say?: string; id?: string },
+  ): Promise<{ id: string }> {
+    const { setup } = await forkPointFrom(readHistory(this.temporal, id), step);
+    return this.start({ agent: setup.run.agent, fork: { runId: id, step, say } }, { id: forkId });
+  }
+
+  async close(): Promise<void> {
+    if (this.ownsConnection) await this.temporal.connection.close();
+  }
+
+  private async describe(handle: WorkflowHandle): ReturnType<WorkflowHandle['describe']> {
+    try {
+      return await handle.describe();
+    } catch (error) {
+      throw error instanceof WorkflowNotFoundError ? notFound(handle.workflowId) : error;
+    }
+  }
+
+  private async isPolled(name: string): Promise<boolean> {
+    const request = { namespace: this.temporal.options.namespace, taskQueue: { name }, taskQueueType: 1 };
+    return (await this.temporal.workflowService.describeTaskQueue(request)).pollers.length > 0;
+  }
+
+  /** Temporal gives the same error for a run that has ended as for one that never was. */
+  private async act<Reply>(id: string, action: (handle: WorkflowHandle) => Promise<Reply>): Promise<Reply> {
+    const handle = this.temporal.workflow.getHandle(id);
+    try {
+      return await action(handle);
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+      throw new RunError(
+        'closed',
+        `The run "${id}" has ended (${(await this.describe(handle)).status.name.toLowerCase()}).`,
+      );
+    }
+  }
+}
+
+export async function createClient({
+  connection: given,
+  taskQueue,
+  env = process.env,
+}: ClientOptions = {}): Promise<ErrandClient> {
+  const queue = taskQueue ?? taskQueueOf(env);
+  if (given && 'workflow' in given) return new ErrandClient(given, queue, false);
+  const { namespace, ...settings } = await connectionOrDefault(given, env);
+  const [connection, dataConverter] = await Promise.all([
+    // A server that restarts is found again within a second, not after gRPC's growing pause.
+    Connection.connect({
+      ...settings,
+      channelArgs: { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 1000 },
+    }).catch((error: unknown) => Promise.reject(unreachable(settings, error))),
+    dataConverterOf(env),
+  ]);
+  return new ErrandClient(new Client({ connection, namespace, dataConverter }), queue, true);
+}

@@ -1,0 +1,70 @@
+import {
+  ActivityCancellationType,
+  type ActivityOptions,
+  type LocalActivityOptions,
+  scheduleActivity,
+  scheduleLocalActivity,
+} from '@temporalio/workflow';
+import type { Activities } from '../activities/index.js';
+import { messageOf, oneLine } from '../core/text.js';
+
+/** A shorter one repeats work after a brief stall; a longer one delays resuming after a crash. */
+const HEARTBEAT_TIMEOUT_MS = 5000;
+/** An activity holds its own time limit, so that it can report. Temporal's comes this much later. */
+const GRACE_MS = 10_000;
+const SUMMARY_LENGTH = 80;
+
+/** Temporal retries only what an activity could not report: a dead worker, or a fault of Errand's own. */
+const AFTER_A_CRASH: ActivityOptions['retry'] = { initialInterval: 100, maximumInterval: 5000, maximumAttempts: 6 };
+
+type Name = keyof Activities;
+export type Result<Activity extends Name> = Awaited<ReturnType<Activities[Activity]>>;
+
+export interface Invocation {
+  summary: string;
+  timeoutMs: number;
+  retry?: ActivityOptions['retry'];
+  /** On cancellation, wait to hear how the activity ended. */
+  awaitEnd?: boolean;
+}
+
+/** Summaries are rendered as Markdown, and hold words of a model. */
+export function summaryLine(text: string): string {
+  return oneLine(text, SUMMARY_LENGTH)
+    .replace(/[`<[]/g, (mark) => ({ '`': "'", '<': '‹' })[mark] ?? '(')
+    .replace(/]/g, ')');
+}
+
+export function invoke<Activity extends Name>(
+  name: Activity,
+  args: Parameters<Activities[Activity]>,
+  { summary, timeoutMs, retry = AFTER_A_CRASH, awaitEnd }: Invocation,
+): Promise<Result<Activity>> {
+  return scheduleActivity(name, args, {
+    summary: summaryLine(summary),
+    startToCloseTimeout: timeoutMs + GRACE_MS,
+    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
+    retry,
+    cancellationType: awaitEnd
+      ? ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
+      : ActivityCancellationType.TRY_CANCEL,
+  });
+}
+
+export function invokeLocal<Activity extends Name>(
+  name: Activity,
+  args: Parameters<Activities[Activity]>,
+  { summary, timeoutMs }: Invocation,
+): Promise<Result<Activity>> {
+  const options: LocalActivityOptions = {
+    summary: summaryLine(summary),
+    startToCloseTimeout: timeoutMs + GRACE_MS,
+    retry: AFTER_A_CRASH,
+  };
+  return scheduleLocalActivity(name, args, options);
+}
+
+/** The words of the failure that an activity's or child's failure wraps. */
+export function causeOf(error: unknown): string {
+  return messageOf(error instanceof Error && error.cause ? error.cause : error);
+}
