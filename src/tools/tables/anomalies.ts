@@ -5,7 +5,7 @@ import { isoDate } from './dates.js';
 import { tidy } from './numbers.js';
 import type { TableFile } from './options.js';
 import { type Provenance, provenance, strayNote } from './results.js';
-import { momentsOf, quantilesOf } from './statistics.js';
+import { momentsOf, quartilesOf } from './statistics.js';
 import { cellValue, findColumn, loadTable, type Table } from './table.js';
 
 export interface AnomalyRequest {
@@ -73,7 +73,7 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
   const { usable, skippedColumns } = chooseColumns(table, request.columns);
   const limit = request.limit ?? Math.max(2, Math.min(LISTED.column, Math.floor(LISTED.all / usable.length)));
   const describe = describer(table, dates);
-  const scratch = new Float64Array(method === 'iqr' ? rows : 0);
+
   const columns: ColumnReport[] = [];
   for (const column of usable) {
     const { name, values, unit } = column;
@@ -86,8 +86,7 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
       skippedColumns.push({ name, reason });
       continue;
     }
-    const [q1 = mean, median = mean, q3 = mean] =
-      method === 'iqr' ? quantilesOf(present(values, scratch), [0.25, 0.5, 0.75]) : [];
+    const [q1 = mean, median = mean, q3 = mean] = method === 'iqr' ? quartilesOf(values, count) : [];
     const spread = method === 'iqr' ? q3 - q1 : stdev;
     const [lower, upper] = [q1 - threshold * spread, q3 + threshold * spread];
     const found = furthestOutside(values, lower, upper, limit);
@@ -210,15 +209,6 @@ function boundOf(text: string | undefined): string | undefined {
   throw new ToolError(`${JSON.stringify(text)} is not a date for a range.`, {
     next: '2024-03, 2024-03-01 or 2024-03-01 14:00',
   });
-}
-
-function present(values: NumberColumn['values'], scratch: Float64Array): Float64Array {
-  let count = 0;
-  for (let index = 0; index < values.length; index++) {
-    const value = values[index] as number;
-    if (!Number.isNaN(value)) scratch[count++] = value;
-  }
-  return scratch.subarray(0, count);
 }
 
 function furthestOutside(

@@ -5,33 +5,44 @@ import type { CellType } from './sample.js';
 
 /** One column's cells as numbers, by row index. A column of dates or words keeps nothing, and is read on demand. */
 export class Cells {
-  /** Single precision while that loses nothing, which halves the memory of whole numbers. NaN where no number is. */
-  values: Float32Array | Float64Array;
   kinds: Uint8Array;
   readonly units = new Set<string>();
+  /** Single precision while that loses nothing, which halves the memory of whole numbers. */
+  private narrow: Float32Array;
+  private wide: Float64Array | undefined = undefined;
 
   constructor(capacity: number) {
-    this.values = new Float32Array(capacity);
+    this.narrow = new Float32Array(capacity);
     this.kinds = new Uint8Array(capacity);
+  }
+
+  /** NaN where no number is. */
+  get values(): Float32Array | Float64Array {
+    return this.wide ?? this.narrow;
   }
 
   set(index: number, kind: Kind, value: number): void {
     this.kinds[index] = kind;
-    if (this.values.BYTES_PER_ELEMENT === 4 && Math.fround(value) !== value && !Number.isNaN(value)) {
-      this.resize(this.kinds.length, index, Float64Array);
-    }
-    this.values[index] = value;
+    if (this.wide !== undefined) this.wide[index] = value;
+    else if (Math.fround(value) === value || Number.isNaN(value)) this.narrow[index] = value;
+    else this.widen(index)[index] = value;
   }
 
-  resize(capacity: number, used: number, Values?: Float64ArrayConstructor): void {
-    const values = new (Values ?? (this.values instanceof Float32Array ? Float32Array : Float64Array))(capacity);
-    values.set(this.values.subarray(0, used));
-    this.values = values;
-    if (capacity > this.kinds.length) this.kinds = grown(this.kinds, new Uint8Array(capacity));
+  /** Moves the first `used` values to double precision. */
+  widen(used: number): Float64Array {
+    this.wide ??= grown(this.narrow.subarray(0, used), new Float64Array(this.kinds.length));
+    this.narrow = new Float32Array(0);
+    return this.wide;
+  }
+
+  grow(capacity: number): void {
+    this.kinds = grown(this.kinds, new Uint8Array(capacity));
+    if (this.wide) this.wide = grown(this.wide, new Float64Array(capacity));
+    else this.narrow = grown(this.narrow, new Float32Array(capacity));
   }
 }
 
-function grown<T extends Uint8Array | Uint32Array>(from: T, to: T): T {
+function grown<T extends Uint8Array | Uint32Array | Float32Array | Float64Array>(from: ArrayLike<number>, to: T): T {
   to.set(from);
   return to;
 }
@@ -49,7 +60,7 @@ export class Body {
     readonly cursor: Cursor,
     types: CellType[],
     expectedRows: number,
-    private readonly bareNumbers: boolean,
+    readonly bareNumbers: boolean,
   ) {
     // Pages that are never written take no memory, so a generous guess is cheap.
     const capacity = Math.min(Math.ceil(expectedRows * 1.5) + 16, LIMITS.rows, Math.ceil(LIMITS.cells / types.length));
@@ -113,6 +124,6 @@ export class Body {
     const capacity = Math.min(used * 2, LIMITS.rows, Math.ceil(LIMITS.cells / this.cells.length));
     this.positions = grown(this.positions, new Uint32Array(capacity));
     this.rows = grown(this.rows, new Uint32Array(capacity));
-    for (const cells of this.cells) cells?.resize(capacity, used);
+    for (const cells of this.cells) cells?.grow(capacity);
   }
 }

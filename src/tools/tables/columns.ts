@@ -27,13 +27,21 @@ type Tally = [
 ];
 
 const IDENTIFIER = /(?:^|[\W_])(?:id|code|zip|postcode|phone|sku|no|nr|number|ref|reference|account)\.?$|[a-z]I[dD]$/i;
+const DATE_NAME = /^(?!(?:.*[ _])?to[ _]date)(?:.*[ _])?(?:date|datum|fecha|日期)$/i;
 const SAME_CURRENCY = [/^(?:€|EUR)$/, /^(?:£|GBP)$/, /^(?:\$|US\$|USD)$/, /^(?:¥|元|CNY|RMB)$/];
 
+/** Exact where words are among the numbers. Otherwise it stops at a few of each kind, which is all that is asked. */
 function tallyOf(cells: Cells, length: number): Tally {
-  const tally = new Uint32Array(8);
-  const { kinds } = cells;
-  for (let index = 0; index < length; index++) (tally[kinds[index] as number] as number)++;
-  return [...tally] as Tally;
+  const kinds = Buffer.from(cells.kinds.buffer, 0, length);
+  const tally: Tally = [0, 0, 0, 0, 0, 0, 0, 0];
+  if (kinds.includes(Kind.text)) {
+    for (let index = 0; index < length; index++) tally[kinds[index] as Kind]++;
+    return tally;
+  }
+  for (const kind of Object.values(Kind)) {
+    for (let at = kinds.indexOf(kind); at >= 0 && tally[kind] < 16; at = kinds.indexOf(kind, at + 1)) tally[kind]++;
+  }
+  return tally;
 }
 
 function isMostlyNumbers(tally: Tally): boolean {
@@ -52,7 +60,7 @@ function markImplied(cells: Cells, tally: Tally, body: Body): '.' | ',' | undefi
   const [points, commas] = [tally[Kind.pointOrGroup], tally[Kind.commaOrGroup]];
   if (points > 0 && commas > 0) return undefined;
   let small = false;
-  for (let index = 0; index < body.length; index++) {
+  for (let index = 0; tally[Kind.plain] > 0 && index < body.length; index++) {
     if (cells.kinds[index] !== Kind.plain) continue;
     const size = Math.abs(cells.values[index] as number);
     // Whoever groups thousands would have grouped this one.
@@ -99,7 +107,7 @@ export function settleDecimals(body: Body, given: ReadOptions['decimal']): Map<n
 export function readNumbers(body: Body, column: number, name: string, ambiguity: string | undefined): Reading {
   const cells = body.cells[column] as Cells;
   const tally = tallyOf(cells, body.length);
-  if (tally[Kind.missing] === body.length) return { type: 'empty' };
+  if (!tally.slice(1).some(Boolean)) return { type: 'empty' };
   const example = (kind: Kind): string => {
     const index = cells.kinds.indexOf(kind);
     return `${JSON.stringify(clip(body.read(index).text(column), 40))} in row ${body.rows[index]}`;
@@ -107,6 +115,12 @@ export function readNumbers(body: Body, column: number, name: string, ambiguity:
   if (tally[Kind.code] > 0) return { type: 'text', why: `it holds codes, such as ${example(Kind.code)}` };
   if (!isMostlyNumbers(tally) || (tally[Kind.text] > 0 && IDENTIFIER.test(name))) {
     return { type: 'text', why: `it holds text, such as ${example(Kind.text)}` };
+  }
+  if (
+    DATE_NAME.test(name) &&
+    cells.values.subarray(0, body.length).every((value) => !(value < 20_000 || value > 80_000))
+  ) {
+    return { type: 'date', order: 'serial' };
   }
   if (ambiguity) return { type: 'text', why: ambiguity, ambiguous: true };
   const units = [...cells.units];

@@ -13,7 +13,7 @@ const QUOTED = 1;
 const BACKSLASHED = 2;
 
 /**
- * Walks delimited UTF-8 text a row at a time. A cell is a range of bytes until its text is asked for, which is what
+ * Walks delimited text a row at a time. A cell is a range of bytes until its text is asked for, which is what
  * makes large files fast: parsers that make a string of every cell take several times as long.
  */
 export class Cursor {
@@ -29,9 +29,11 @@ export class Cursor {
   readonly ends = new Int32Array(LIMITS.columns);
   readonly quoting = new Uint8Array(LIMITS.columns);
 
+  /** With an `alphabet`, the bytes are not UTF-8: each stands for the character at its index. */
   constructor(
     readonly bytes: Buffer,
     readonly separator: number,
+    private readonly alphabet?: string,
   ) {}
 
   /** Makes the row that starts at `position` the current one. */
@@ -90,7 +92,9 @@ export class Cursor {
   /** A cell's text, trimmed; empty for a cell that the row lacks. */
   text(cell: number): string {
     if (cell >= this.count) return '';
-    const text = this.bytes.toString('utf8', this.starts[cell], this.ends[cell]).trim();
+    const { alphabet } = this;
+    const raw = this.bytes.toString(alphabet ? 'latin1' : 'utf8', this.starts[cell], this.ends[cell]);
+    const text = (alphabet ? raw.replace(/[\x80-\xff]/g, (byte) => alphabet.charAt(byte.charCodeAt(0))) : raw).trim();
     if (!text.includes('"')) return text;
     const quoting = this.quoting[cell];
     const plain = quoting === BARE ? text : text.replaceAll(quoting === QUOTED ? '""' : '\\"', '"');

@@ -1,4 +1,5 @@
-export type DateOrder = 'dmy' | 'mdy' | 'ymd';
+/** `serial` is a spreadsheet's count of days, left in a column that lost its format. */
+export type DateOrder = 'dmy' | 'mdy' | 'ymd' | 'serial';
 
 const TIME = String.raw`(?:(?:T|,? +| at )(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)? ?([ap]\.?m\.?)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?|[A-Z]{2,3}T)?)?`;
 const DATE = new RegExp(
@@ -46,6 +47,8 @@ function isoDay(yearText: string, month: number, day: number): string | undefine
  */
 export function isoDate(text: string, order: DateOrder): string | undefined {
   if (text.length > 48) return undefined;
+  if (order === 'serial')
+    return /^\d{5}(?:[.,]\d+)?$/.test(text) ? serialDate(Number(text.replace(',', '.'))) : undefined;
   if (ALREADY_ISO.test(text)) return text;
   const match = DATE.exec(text.replace(/[\u00a0\u202f]/g, ' '));
   if (!match) return undefined;
@@ -64,6 +67,14 @@ export function isoDate(text: string, order: DateOrder): string | undefined {
   const hours = half ? (Number(hour) % 12) + (/^p/i.test(half) ? 12 : 0) : Number(hour);
   if (hours > 24 || Number(minute) > 59) return undefined;
   return `${day} ${two(hours)}:${minute}:${second}${fraction.replace(',', '.')}${offsetOf(zone)}`;
+}
+
+/** A spreadsheet's day number as a date, with the time when it has one or when `timed`. */
+export function serialDate(serial: number, timed = false): string {
+  // Excel counts a 29 February 1900 that never was.
+  const days = serial - (serial < 60 ? 25_568 : 25_569);
+  const iso = new Date(Math.round(days * 8_640_000) * 10).toISOString().replace('T', ' ');
+  return timed || !Number.isInteger(serial) ? iso.replace(/(?:\.000)?Z$/, '') : iso.slice(0, 10);
 }
 
 function offsetOf(zone: string | undefined): string {

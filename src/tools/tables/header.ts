@@ -49,8 +49,8 @@ function coverage(row: Row, shape: Shape): number {
 function isUnits(row: Row, shape: Shape): boolean {
   const { hits, misses } = fit(row, shape);
   const units = row.cells.filter((cell, column) => shape.types[column] === 'number' && UNIT.test(cell)).length;
-  const labelled = row.cells.some((cell, column) => shape.types[column] === 'text' && cell && !UNIT.test(cell));
-  return hits === 0 && misses > 0 && units * 2 >= misses && (misses > 1 || (!labelled && row.filled === 1));
+  const labelled = row.cells.some((cell, column) => shape.types[column] === 'text' && cell !== '');
+  return hits === 0 && units > 0 && units * 2 >= misses && (misses > 1 || !labelled);
 }
 
 /** Names such as 2021, 2022, 2023 or 1, 2, 3, over columns that hold other values. */
@@ -66,6 +66,10 @@ function countsUp(row: Row, below: Row | undefined): boolean {
   return stepsEvenly(row.cells) && !(below && stepsEvenly(below.cells));
 }
 
+function isRemark(row: Row): boolean {
+  return /^# |:$/.test(row.cells[0] ?? '');
+}
+
 function overTypedColumns(rows: Row[], shape: Shape): number {
   let best = { index: -1, score: 0 };
   let records = 0;
@@ -73,7 +77,8 @@ function overTypedColumns(rows: Row[], shape: Shape): number {
     const { hits, misses } = fit(row, shape);
     const next = rows[index + 1];
     const years = row.cells.filter((cell) => /^(?:19|20)\d\d$/.test(cell)).length;
-    const names = misses > hits || (misses > 0 && years >= hits) || (records === 0 && countsUp(row, next));
+    const names =
+      misses > hits || (misses > 0 && years >= hits) || (records === 0 && best.score < 0.9 && countsUp(row, next));
     if (!names) {
       // A few lines such as "Account,1234" look like records; more than that is the table itself.
       if (misses === 0 && isRecordLike(row, shape) && !row.cells[0]?.endsWith(':')) records++;
@@ -83,12 +88,16 @@ function overTypedColumns(rows: Row[], shape: Shape): number {
     if (row.filled < 2 && shape.filled > 1 && row.cells[0]) continue;
     const leads = !next || isRecordLike(next, shape) || isUnits(next, shape) || fit(next, shape).misses === 0;
     const share = coverage(row, shape);
-    const remark = /^#|:$/.test(row.cells[0] ?? '');
+    const remark = isRemark(row);
     if (leads && share >= 0.9 && !remark && records <= rows.length - index) {
-      // A first record with words where numbers belong is not a second header.
       const previous = rows[best.index];
-      const full = previous && best.index === index - 1 && !row.afterBlank && coverage(previous, shape) >= share;
-      return full && shape.filled > 2 && misses === 1 ? best.index : index;
+      if (!previous || row.afterBlank) return index;
+      // An early record with a word where a number belongs is not a second header.
+      if (records > 0) return coverage(previous, shape) >= 0.6 ? best.index : index;
+      const full = best.index === index - 1 && coverage(previous, shape) >= share && !isRemark(previous);
+      const stray =
+        misses === 1 && (shape.filled > 2 || /\d|\b(?:inf|error|pending|unknown|tbd)/i.test(row.cells.join()));
+      return full && stray ? best.index : index;
     }
     const score = share + (leads ? 0.3 : 0) - (remark ? 0.1 : 0);
     if (share >= 0.4 && records === 0 && score > best.score) best = { index, score };

@@ -20,8 +20,14 @@ export function isNumeric(kind: number): boolean {
   return kind >= Kind.plain && kind <= Kind.commaOrGroup;
 }
 
-const [SPACE, APOSTROPHE, PLUS, COMMA, MINUS, POINT, ZERO] = [32, 39, 43, 44, 45, 46, 48] as const;
-const POWERS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+const SPACE = 32;
+const APOSTROPHE = 39;
+const PLUS = 43;
+const COMMA = 44;
+const MINUS = 45;
+const POINT = 46;
+const ZERO = 48;
+export const POWERS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 const MISSING =
   /^(?:|n\/?a|n\.[ad]\.?|k\.a\.|nan|nat|null|none|nil|missing|<na>|\(blank\)|\\n|[-–—]{1,3}|\.{1,3}|…|[?/:]|#n\/a|#nv|#(?:div\/0|value|ref|num|null)!|#name\?|\p{Sc} ?-|- ?\p{Sc})$/iu;

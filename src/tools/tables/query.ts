@@ -37,6 +37,8 @@ export async function runQuery(request: QueryRequest): Promise<{ result: QueryRe
   const select = readSelect(request.sql);
   engine ??= initSqlite();
   const sqlite = await engine;
+  // It would also print every failed query.
+  sqlite.config.warn = () => {};
   const db = new sqlite.oo1.DB(':memory:');
   const schemas: string[] = [];
   const reports: [string, Provenance][] = [];

@@ -1,8 +1,10 @@
 import { oneLine } from '../../core/text.js';
 import { ToolError } from '../errors.js';
 import type { Body } from './body.js';
+import { Cursor } from './cursor.js';
 import type { Header } from './header.js';
 import type { ReadOptions } from './options.js';
+import { addPlainRows } from './plain-rows.js';
 import { currentRow, fit, isTyped, type Row, type Shape } from './sample.js';
 import type { SkipLog } from './skipped.js';
 import { mayBeTotal, totalLabel } from './totals.js';
@@ -40,13 +42,18 @@ export function scanRows(scan: Scan): Scanned {
     0,
     shape.types.findIndex((type) => type !== 'blank'),
   );
-  const firstName = Buffer.from(header.row?.cells[first] ?? '');
+  const name = firstName(cursor, header, first);
+  const lane = { end: cursor.bytes.lastIndexOf('\n') + 1, lastRow, nameStart: name[0] ?? 0, nameLength: name.length };
+  const notes: Row[] = [];
   const sparse = shape.filled * 0.5;
   const scanned: Scanned = { totals: [], width };
   const overlong: number[] = [];
   let gaps = 0;
   let afterBlank = false;
-  for (let position = cursor.position; cursor.row < lastRow && cursor.next(); position = cursor.position) {
+  for (;;) {
+    if (!afterBlank && asked.size === 0) addPlainRows(body, lane);
+    const { position } = cursor;
+    if (cursor.row >= lastRow || !cursor.next()) break;
     if (cursor.filled === 0) {
       skipped.add('blank', cursor.row);
       if (!afterBlank && body.length > 0) gaps++;
@@ -59,17 +66,14 @@ export function scanRows(scan: Scan): Scanned {
     }
     const words = body.add(position);
     const start = cursor.starts[first] as number;
-    const likeHeader =
-      cursor.bytes[start] === firstName[0] &&
-      (cursor.ends[first] as number) - start === firstName.length &&
-      cursor.bytes[start + firstName.length - 1] === firstName[firstName.length - 1];
-    // Nearly every row is plainly data, and is never turned into strings.
+    const likeHeader = cursor.bytes[start] === name[0] && (cursor.ends[first] as number) - start === name.length;
     if (words > 0 || likeHeader || (afterBlank && gaps === 1) || (cursor.filled === 1 && sparse >= 1)) {
       const row = currentRow(cursor, position, afterBlank);
       const reason = oddRow(row, scan, gaps);
       if (reason) {
         body.length--;
-        skipped.add(reason, row.row, row.cells);
+        if (reason === 'note' && notes.length < FOOTER_ROWS) notes.push(row);
+        else skipped.add(reason, row.row, row.cells);
         if (reason !== 'another table') continue;
         scanned.nextTable = row.row;
         while (cursor.next()) if (cursor.filled > 0) skipped.add(reason, cursor.row);
@@ -80,12 +84,24 @@ export function scanRows(scan: Scan): Scanned {
     if (mayBeTotal(cursor) && totalLabel(cursor.texts())) scanned.totals.push(body.length - 1);
     afterBlank = false;
   }
-  if (options.lastRow === undefined) trimFooter(scan);
+  const footer = options.lastRow === undefined ? trimFooter(scan) : [];
+  const lastData = body.rows[body.length - 1] ?? 0;
+  for (const { row, cells } of [...notes, ...footer].sort((a, b) => a.row - b.row)) {
+    skipped.add(totalLabel(cells) ? 'total' : row > lastData ? 'footer' : 'note', row, cells);
+  }
   scanned.totals = scanned.totals.filter((index) => index < body.length);
   for (const index of overlong) {
     if (index < body.length) scanned.width = Math.max(scanned.width, checkOverlong(rowAt(body, index), scan));
   }
   return scanned;
+}
+
+/** The bytes of the header's first name. */
+function firstName({ bytes, separator }: Cursor, { row }: Header, column: number): Buffer {
+  if (!row?.cells[column]) return Buffer.alloc(0);
+  const cursor = new Cursor(bytes, separator);
+  cursor.readAt(row.position, row.row);
+  return bytes.subarray(cursor.starts[column], cursor.ends[column]);
 }
 
 function rowAt(body: Body, index: number): Row {
@@ -127,11 +143,12 @@ function isNote(row: Row, { shape, delimited }: Scan, atEnd: boolean): boolean {
       (isTyped(shape.types[column]) || row.afterBlank) &&
       (NOTE.test(text) || (!shape.prose[column] && text.split(' ').length > 2))
     );
-  if (isTyped(shape.types[column]) && column === shape.types.findIndex((type) => type !== 'blank')) return true;
+  if (atEnd && isTyped(shape.types[column]) && column === shape.types.findIndex((type) => type !== 'blank'))
+    return true;
   if (column > 0 && shape.types[column - 1] !== 'blank') return false;
-  if (atEnd && row.afterBlank) return true;
-  if (delimited && row.cells.length === 1 && shape.filled > 2) return true;
-  return !shape.prose[column] && (NOTE.test(text) || text.split(' ').length > 5);
+  if (row.afterBlank && (atEnd || isTyped(shape.types[column]))) return true;
+  if (delimited && row.cells.length === 1 && (shape.filled > 2 || isTyped(shape.types[0]))) return true;
+  return !shape.prose[column] && (NOTE.test(text) || (atEnd && text.split(' ').length > 5));
 }
 
 function isFooter(row: Row, scan: Scan): boolean {
@@ -150,8 +167,8 @@ function isFooter(row: Row, scan: Scan): boolean {
 }
 
 /** Cuts the rows at the end that do not look like the table. */
-function trimFooter(scan: Scan): void {
-  const { body, skipped } = scan;
+function trimFooter(scan: Scan): Row[] {
+  const { body } = scan;
   const footer: Row[] = [];
   while (body.length > 1 && footer.length < FOOTER_ROWS) {
     const row = rowAt(body, body.length - 1);
@@ -159,7 +176,7 @@ function trimFooter(scan: Scan): void {
     footer.unshift(row);
     body.length--;
   }
-  for (const row of footer) skipped.add(totalLabel(row.cells) ? 'total' : 'footer', row.row, row.cells);
+  return footer;
 }
 
 /** A remark after a sound row gets a column of its own. A row whose cells may have shifted stops the read. */

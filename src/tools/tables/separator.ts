@@ -4,8 +4,8 @@ import { cellType } from './sample.js';
 
 /** The rarer in ordinary text comes first, and wins a tie. */
 const CANDIDATES = ['\t', ';', '|', ','].map((mark) => mark.charCodeAt(0));
-/** A byte that UTF-8 never holds, for a file of one column. */
-export const NO_SEPARATOR = 0xff;
+/** No byte at all, for a file of one column. */
+export const NO_SEPARATOR = 256;
 const ROWS = 200;
 
 export function findSeparator(bytes: Buffer, given: string | undefined): number {
@@ -16,14 +16,18 @@ export function findSeparator(bytes: Buffer, given: string | undefined): number 
     throw new ToolError(`${JSON.stringify(stated)} cannot be a separator.`, { next: 'give one character, or "tab"' });
   }
   let best = { separator: NO_SEPARATOR, score: 0 };
+  let refusal: ToolError | undefined;
   for (const separator of CANDIDATES) {
-    const score = scoreOf(firstRows(bytes, separator), String.fromCharCode(separator));
+    const { rows, fault } = firstRows(bytes, separator);
+    if (rows.length === 0) refusal ??= fault;
+    const score = scoreOf(rows, String.fromCharCode(separator));
     if (score > best.score) best = { separator, score };
   }
+  if (refusal && best.score === 0) throw refusal;
   return best.separator;
 }
 
-function firstRows(bytes: Buffer, separator: number): string[][] {
+function firstRows(bytes: Buffer, separator: number): { rows: string[][]; fault?: ToolError } {
   const cursor = new Cursor(bytes, separator);
   const rows: string[][] = [];
   try {
@@ -31,8 +35,9 @@ function firstRows(bytes: Buffer, separator: number): string[][] {
   } catch (error) {
     // The rows so far still count. If this separator wins, reading the table meets the same fault.
     if (!(error instanceof ToolError)) throw error;
+    return { rows, fault: error };
   }
-  return rows;
+  return { rows };
 }
 
 /** The right separator splits most rows, into the same number of cells, and leaves numbers and dates whole. */

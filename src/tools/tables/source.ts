@@ -1,8 +1,8 @@
-import { isUtf8 } from 'node:buffer';
-import { readFile, stat } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
-import { decodeText, detectEncoding } from '../decode.js';
 import { ToolError } from '../errors.js';
+import { scannable } from './encoding.js';
 import { jsonGrid } from './json.js';
 import { LIMITS, megabytes, tooLarge } from './limits.js';
 import type { ReadOptions, TableFile } from './options.js';
@@ -19,12 +19,13 @@ export interface Grid {
   /** The first row holds names, and every other is a record: there are no titles, footers or totals to find. */
   records?: boolean;
   encoding?: string;
+  /** Set when `bytes` are left in an encoding of one byte a character. */
+  alphabet?: string;
   sheet?: string;
   sheets?: string[];
   notes?: string[];
 }
 
-const BLOCK = 32 * 1024;
 /** How files that are no readable table begin, in lower case. */
 const FOREIGN: [string[], string][] = [
   [['\xf0\xef\x11\xe0'], 'an old .xls workbook, or one with a password'],
@@ -39,21 +40,29 @@ export async function openGrid({ file, label, options }: TableFile): Promise<Gri
   const info = await stat(file);
   if (!info.isFile()) throw new ToolError(`${label} is not a file.`, { next: 'list_files shows what a folder holds' });
   if (info.size > LIMITS.textBytes) throw tooLarge(`${label} is ${megabytes(info.size)}`, megabytes(LIMITS.textBytes));
-  const raw = await readFile(file);
+  const raw = readFileSync(file);
   if (raw.toString('latin1', 0, 4) === 'PK\x03\x04') {
     const { workbookGrid } = await import('./workbook.js');
     return workbookGrid(raw, label, options.sheet);
   }
   refuseForeign(raw, label);
-  const { bytes, encoding } = await toUtf8(raw, options.encoding);
+  const { bytes, ...coding } = await scannable(raw, options.encoding);
   refuseForeign(bytes, label);
   if (bytes.subarray(0, 4096).filter((byte) => byte === 0).length > 8) {
     throw new ToolError(`${label} is not text.`, { cause: 'it is a binary file, or its encoding is another' });
   }
-  return { ...textGrid(bytes, label, options, /json/i.test(extname(file))), encoding };
+  return { ...textGrid(bytes, label, options, /json/i.test(extname(file))), ...coding };
 }
 
-export function textGrid(bytes: Buffer, label: string, options: ReadOptions, namedJson: boolean): Grid {
+/** Text pasted from a chat or a Markdown page comes inside a code fence. The rows keep their numbers. */
+function unfenced(bytes: Buffer): Buffer {
+  const opening = /^\s*```\w*/.exec(bytes.toString('latin1', 0, 32))?.[0].length ?? 0;
+  const closing = opening > 0 ? bytes.lastIndexOf('\n```') : -1;
+  return bytes.subarray(opening, closing > opening ? closing + 1 : undefined);
+}
+
+export function textGrid(text: Buffer, label: string, options: ReadOptions, namedJson: boolean): Grid {
+  const bytes = unfenced(text);
   const json = options.separator ? undefined : jsonGrid(bytes, label, options.sheet, namedJson);
   if (typeof json === 'string') return textGrid(Buffer.from(json), label, options, false);
   return json ?? { format: 'csv', bytes, separator: findSeparator(bytes, options.separator) };
@@ -66,25 +75,4 @@ function refuseForeign(bytes: Buffer, label: string): void {
   throw new ToolError(`${label} is ${kind}, which cannot be read as a table.`, {
     next: 'save it as CSV or XLSX; read_file reads PDF and HTML',
   });
-}
-
-async function toUtf8(raw: Buffer, given: string | undefined): Promise<{ bytes: Buffer; encoding: string }> {
-  // UTF-8 is read in place. Zero bytes are valid in it too, but mean UTF-16.
-  const wide = raw.subarray(0, BLOCK).includes(0);
-  if (!given && !wide && isUtf8(raw)) {
-    return { bytes: raw.subarray(raw.toString('utf8', 0, 3) === '\ufeff' ? 3 : 0), encoding: 'utf-8' };
-  }
-  const encoding = given ?? (await detectEncoding(wide ? raw.subarray(0, BLOCK) : telling(raw)));
-  return { bytes: Buffer.from((await decodeText(raw, encoding)).text), encoding };
-}
-
-/** The parts of a large file that can show its encoding, since detection is slow and ASCII shows nothing. */
-function telling(raw: Buffer): Buffer {
-  const blocks: Buffer[] = [];
-  for (let start = 0; start < raw.length && blocks.length < 8; ) {
-    const end = raw.indexOf('\n', start + BLOCK) + 1 || raw.length;
-    if (!isUtf8(raw.subarray(start, end))) blocks.push(raw.subarray(start, end));
-    start = end;
-  }
-  return Buffer.concat(blocks);
 }

@@ -1,7 +1,7 @@
 import type { Database, Sqlite3Static, SqlValue } from '@sqlite.org/sqlite-wasm';
 import { clip } from '../../core/text.js';
 import { tidy } from './numbers.js';
-import { momentsOf, quantilesOf } from './statistics.js';
+import { momentsOf, quartilesOf } from './statistics.js';
 
 interface Aggregate {
   /** A weight of -1 takes a value out again, as a window moves on. */
@@ -56,7 +56,7 @@ const AGGREGATES: Record<string, () => Aggregate> = {
   sum: () => new ExactSum(),
   total: () => fromSum((sum) => sum ?? 0),
   avg: () => fromSum((sum, count) => (sum === null ? null : sum / count)),
-  median: () => fromValues(1, (values) => quantilesOf(values, [0.5])[0]),
+  median: () => fromValues(1, (values) => quartilesOf(values, values.length)[1]),
   stdev: () => fromValues(2, (values) => momentsOf(values).stdev),
   stddev: () => fromValues(2, (values) => momentsOf(values).stdev),
 };

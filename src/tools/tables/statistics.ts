@@ -1,5 +1,4 @@
-import quickselect from 'quickselect';
-
+// NaN stands for a missing value throughout.
 type Values = Float32Array | Float64Array;
 
 export interface Moments {
@@ -11,51 +10,118 @@ export interface Moments {
   max: number;
 }
 
-/** NaN stands for a missing value. Two passes, since a sum of squares loses small differences between large values. */
+const BUCKETS = 4096;
+const BLOCK = 256;
+
+/** Up to a thousand or two of the numbers, evenly spread and sorted. */
+function sampleOf(values: Values): Float64Array {
+  const sample: number[] = [];
+  const step = Math.max(1, Math.floor(values.length / 1009));
+  for (let index = 0; index < values.length; index += step) {
+    while (index < values.length && Number.isNaN(values[index])) index++;
+    if (index < values.length) sample.push(values[index] as number);
+  }
+  return Float64Array.from(sample).sort();
+}
+
+/** Measures from a typical value and adds in blocks, since a plain sum of squares loses small differences. */
 export function momentsOf(values: Values): Moments {
+  const sample = sampleOf(values);
+  return momentsAround(values, sample[sample.length >> 1] ?? 0);
+}
+
+function momentsAround(values: Values, centre: number): Moments {
   let count = 0;
   let sum = 0;
+  let squares = 0;
   let min = Number.POSITIVE_INFINITY;
   let max = Number.NEGATIVE_INFINITY;
+  for (let from = 0; from < values.length; from += BLOCK) {
+    const to = Math.min(values.length, from + BLOCK);
+    let blockSum = 0;
+    let blockSquares = 0;
+    for (let index = from; index < to; index++) {
+      const value = values[index] as number;
+      if (Number.isNaN(value)) continue;
+      count++;
+      blockSum += value - centre;
+      blockSquares += (value - centre) * (value - centre);
+      if (value < min) min = value;
+      if (value > max) max = value;
+    }
+    sum += blockSum;
+    squares += blockSquares;
+  }
+  const stdev = Math.sqrt(Math.max(0, squares - (sum * sum) / count) / (count - 1));
+  return { count, mean: centre + sum / count, stdev, min, max };
+}
+
+/** The three quartiles, linearly interpolated. */
+export function quartilesOf(values: Values, count: number): number[] {
+  const places = [0.25, 0.5, 0.75].map((share) => (count - 1) * share);
+  const ranked = valuesAt(
+    values,
+    places.flatMap((place) => [Math.floor(place), Math.ceil(place)]),
+  );
+  return places.map((place, at) => {
+    const [low = 0, high = 0] = ranked.slice(at * 2);
+    return low + (high - low) * (place % 1);
+  });
+}
+
+/** The values of the given ranks. A histogram shows which few buckets hold them, and only those are sorted. */
+function valuesAt(values: Values, ranks: number[]): number[] {
+  const sample = sampleOf(values);
+  if (values.length < 2000) return ranks.map((rank) => sample[rank] as number);
+  const [low, high] = [0.1, 0.9].map((share) => sample[Math.floor(sample.length * share)]) as [number, number];
+  const span = high - low || Math.abs(low) * 1e-9 || 1e-9;
+  const from = low - span;
+  const scale = BUCKETS / (3 * span);
+  const { counts, lows, highs } = histogram(values, from, scale);
+  const places = ranks.map((rank) => {
+    let [bucket, within] = [0, rank];
+    while (within >= (counts[bucket] as number)) within -= counts[bucket++] as number;
+    return { bucket, within };
+  });
+  const mixed = [...new Set(places.map(({ bucket }) => bucket))].filter((bucket) => lows[bucket] !== highs[bucket]);
+  const members: (Float64Array | undefined)[] = Array.from({ length: BUCKETS });
+  for (const bucket of mixed) members[bucket] = new Float64Array(counts[bucket] as number);
+  if (mixed.length > 0) gather(values, from, scale, members);
+  for (const bucket of mixed) members[bucket]?.sort();
+  return places.map(({ bucket, within }) => (members[bucket]?.[within] ?? lows[bucket]) as number);
+}
+
+function bucketOf(value: number, from: number, scale: number): number {
+  const place = (value - from) * scale + 1;
+  // Clamped at both ends, so that the order of buckets is the order of values.
+  return place > 0 ? (place < BUCKETS - 1 ? place | 0 : BUCKETS - 1) : 0;
+}
+
+function histogram(
+  values: Values,
+  from: number,
+  scale: number,
+): { counts: Uint32Array; lows: Float64Array; highs: Float64Array } {
+  const counts = new Uint32Array(BUCKETS);
+  const lows = new Float64Array(BUCKETS).fill(Number.POSITIVE_INFINITY);
+  const highs = new Float64Array(BUCKETS).fill(Number.NEGATIVE_INFINITY);
   for (let index = 0; index < values.length; index++) {
     const value = values[index] as number;
     if (Number.isNaN(value)) continue;
-    count++;
-    sum += value;
-    if (value < min) min = value;
-    if (value > max) max = value;
+    const bucket = bucketOf(value, from, scale);
+    (counts[bucket] as number)++;
+    if (value < (lows[bucket] as number)) lows[bucket] = value;
+    if (value > (highs[bucket] as number)) highs[bucket] = value;
   }
-  if (min === max) return { count, mean: min, stdev: 0, min, max };
-  const rough = sum / count;
-  let drift = 0;
-  let squares = 0;
-  for (let index = 0; index < values.length; index++) {
-    const distance = (values[index] as number) - rough;
-    if (Number.isNaN(distance)) continue;
-    drift += distance;
-    squares += distance * distance;
-  }
-  return {
-    count,
-    mean: rough + drift / count,
-    stdev: Math.sqrt((squares - (drift * drift) / count) / (count - 1)),
-    min,
-    max,
-  };
+  return { counts, lows, highs };
 }
 
-/** Linearly interpolated quantiles, for rising shares. It reorders `values`, which must all be numbers. */
-export function quantilesOf(values: Float64Array, shares: number[]): number[] {
-  let from = 0;
-  return shares.map((share) => {
-    const place = (values.length - 1) * share;
-    const below = Math.floor(place);
-    quickselect(values as unknown as number[], below, from);
-    from = below;
-    const low = values[below] as number;
-    if (place === below) return low;
-    let high = Number.POSITIVE_INFINITY;
-    for (let index = below + 1; index < values.length; index++) high = Math.min(high, values[index] as number);
-    return low + (high - low) * (place - below);
-  });
+function gather(values: Values, from: number, scale: number, members: (Float64Array | undefined)[]): void {
+  const filled = new Uint32Array(BUCKETS);
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index] as number;
+    const bucket = bucketOf(value, from, scale);
+    const member = members[bucket];
+    if (member !== undefined && !Number.isNaN(value)) member[(filled[bucket] as number)++] = value;
+  }
 }

@@ -34,7 +34,7 @@ export async function loadTable(source: TableFile): Promise<Table> {
 }
 
 export function tableOf(grid: Grid, label: string, options: ReadOptions): Table {
-  const cursor = new Cursor(grid.bytes, grid.separator);
+  const cursor = new Cursor(grid.bytes, grid.separator, grid.alphabet);
   const skipped = new SkipLog();
   const header = locateHeader(cursor, grid.records ? { headerRow: 1 } : options, label);
   rewindTo(cursor, header, skipped);
@@ -92,13 +92,15 @@ function locateHeader(cursor: Cursor, { headerRow, lastRow }: ReadOptions, label
     if (rows.length === 0) throw new ToolError(`${label} is empty.`);
     return findHeader(rows);
   }
-  while (cursor.row < headerRow && cursor.next());
+  let position = 0;
+  while (cursor.row < headerRow - 1 && cursor.next()) position = cursor.position;
+  cursor.next();
   if (cursor.row < headerRow || cursor.filled === 0) {
     throw new ToolError(`Row ${headerRow} of ${label} is empty, so it cannot be the header.`, {
       next: 'count rows from 1, blank ones included, or leave headerRow out',
     });
   }
-  const row = currentRow(cursor, 0, false);
+  const row = currentRow(cursor, position, false);
   return { row, firstRow: headerRow + 1, cells: row.cells };
 }
 

@@ -15,10 +15,8 @@ const STATISTIC = new RegExp(`^(?:${STATISTICS.join('|')}):?$`, 'i');
 const PART = new RegExp(`^(?:${WORDS.join('|')})[ :(,]| (?:${WORDS.join('|')}):?$`, 'iu');
 
 function key(bytes: Uint8Array, at: number): number {
-  return (
-    ((((bytes[at] as number) | 32) * 31 + ((bytes[at + 1] as number) | 32)) * 31 + ((bytes[at + 2] as number) | 32)) &
-    0xffff
-  );
+  const three = ((bytes[at] as number) << 16) | ((bytes[at + 1] as number) << 8) | (bytes[at + 2] as number);
+  return Math.imul(three | 0x202020, 0x9e3779b1) >>> 16;
 }
 
 const HEADS = new Uint8Array(0x10000);
@@ -32,16 +30,20 @@ for (const word of [...WORDS, ...STATISTICS]) {
   }
 }
 
-/** A test on bytes that rules out nearly every row before any text is made. */
+// The Russian words once more, since Windows-1251 text is scanned as it is.
+for (const word of ['\xc8\xf2\xee', '\xc2\xf1\xe5']) HEADS[key(Buffer.from(word, 'latin1'), 0)] = 1;
+
+/** A test on bytes that rules out nearly every label before any text is made. */
+export function mayLabelTotal(bytes: Buffer, start: number, end: number): boolean {
+  if (end - start < 3) return false;
+  const last = bytes[end - 1] as number;
+  return last === 58 || HEADS[key(bytes, start)] === 1 || (last > 64 && TAILS[key(bytes, end - 3)] === 1);
+}
+
 export function mayBeTotal({ bytes, starts, ends }: Cursor): boolean {
   let cell = 0;
   while (ends[cell] === starts[cell]) cell++;
-  const start = starts[cell] as number;
-  const end = ends[cell] as number;
-  if (end - start < 3 || (bytes[end - 1] as number) < 58) {
-    return end - start > 5 && (bytes[start] as number) > 64 && HEADS[key(bytes, start)] === 1;
-  }
-  return bytes[end - 1] === 58 || HEADS[key(bytes, start)] === 1 || TAILS[key(bytes, end - 3)] === 1;
+  return mayLabelTotal(bytes, starts[cell] as number, ends[cell] as number);
 }
 
 export function totalLabel(cells: string[]): 'exact' | 'part' | 'statistic' | undefined {

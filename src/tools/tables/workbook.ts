@@ -3,6 +3,7 @@ import ssf from 'ssf';
 import { messageOf } from '../../core/text.js';
 import { ToolError } from '../errors.js';
 import { quoted } from './csv.js';
+import { serialDate } from './dates.js';
 import { GRID_SEPARATOR, GridWriter } from './grid-writer.js';
 import { LIMITS, tooLarge } from './limits.js';
 import { tidy } from './numbers.js';
@@ -24,7 +25,6 @@ interface Lookups {
   styles: NumberStyle[];
 }
 
-const DAY_MS = 86_400_000;
 const SHEET_ROWS = 1_048_576;
 
 /** One sheet of an XLSX workbook: the one asked for, or the first visible one that holds a table. */
@@ -43,11 +43,14 @@ export async function workbookGrid(zipped: Buffer, label: string, wanted: string
       wanted === undefined
         ? sheets.filter((sheet) => !sheet.hidden)
         : [sheets[sheetIndex(names, wanted, label)] as Sheet];
+    let cover: Grid | undefined;
     for (const sheet of tried) {
-      const { bytes, notes } = await readSheet(parts, sheet, lookups, label);
-      if (bytes.length > 0)
-        return { format: 'xlsx', bytes, separator: GRID_SEPARATOR, sheet: sheet.name, sheets: names, notes };
+      const { bytes, notes, tabular } = await readSheet(parts, sheet, lookups, label);
+      const grid: Grid = { format: 'xlsx', bytes, separator: GRID_SEPARATOR, sheet: sheet.name, sheets: names, notes };
+      if (tabular) return grid;
+      if (bytes.length > 0) cover ??= grid;
     }
+    if (cover) return cover;
     throw new ToolError(`${wanted === undefined ? label : `Sheet ${JSON.stringify(wanted)} of ${label}`} is empty.`);
   } catch (error) {
     if (error instanceof ToolError) throw error;
@@ -160,14 +163,8 @@ function styleOf(format: string, from1904: boolean): NumberStyle {
   const timed = /[hs]/i.test(tokens);
   return (value) => {
     if (value < 0 || value > 2_958_465) return plainNumber(value);
-    // Excel counts a 29 February 1900 that never was.
-    const days = value - (from1904 ? 24_107 : value < 60 ? 25_568 : 25_569);
-    const iso = new Date(Math.round((days * DAY_MS) / 10) * 10)
-      .toISOString()
-      .replace('T', ' ')
-      .replace(/(?:\.000)?Z$/, '');
-    if (timed && value < 1 && !/[yd]/i.test(tokens)) return quoted(iso.slice(11));
-    return quoted(timed || !Number.isInteger(value) ? iso : iso.slice(0, 10));
+    const iso = serialDate(from1904 ? value + 1462 : value, timed);
+    return quoted(timed && value < 1 && !/[yd]/i.test(tokens) ? iso.slice(11) : iso);
   };
 }
 
@@ -196,7 +193,7 @@ async function readSheet(
   sheet: Sheet,
   lookups: Lookups,
   label: string,
-): Promise<{ bytes: Buffer; notes: string[] }> {
+): Promise<{ bytes: Buffer; notes: string[]; tabular: boolean }> {
   const out = new GridWriter(label);
   const runs = new TextRuns();
   const unsolved = { count: 0, first: '' };
@@ -204,7 +201,7 @@ async function readSheet(
   let cells: string[] = [];
   let cell: Record<string, string> = {};
   let formula = false;
-  let merged = 0;
+  let [merged, wideRows, numbers] = [0, 0, 0];
   await parts.visit(sheet.path, {
     open(tag, attributes) {
       if (tag === 'c') {
@@ -236,6 +233,8 @@ async function readSheet(
       } else if (tag === 'row' && cells.length > 0) {
         while (++written < row) out.add([]);
         out.add(cells);
+        if (wideRows < 2 && cells.filter(Boolean).length > 1) wideRows++;
+        if (!cells.at(-1)?.startsWith('"')) numbers++;
       } else runs.tag(tag, false);
     },
   });
@@ -247,5 +246,6 @@ async function readSheet(
   }
   if (hidden > 0) notes.push(`${hidden} hidden or filtered row(s) are included.`);
   if (merged > 0) notes.push(`${merged} cell(s) are merged down several rows; the value is in the top row only.`);
-  return { bytes: out.bytes(), notes };
+  // A cover sheet has a few lines of text, in one column.
+  return { bytes: out.bytes(), notes, tabular: wideRows > 1 || (wideRows === 0 && (numbers > 1 || written > 20)) };
 }

@@ -62,7 +62,7 @@ describe.skipIf(cases.length === 0)('real files', () => {
       // Of columns with one name, the expectations hold the last.
       const named = (report: any) =>
         report.columns.find((each: any) => each.name === names[table.columns.lastIndexOf(column)]);
-      const near = (value: number) => expect.closeTo(value, 6);
+      const near = (value: number) => expect.closeTo(value, 10 - Math.ceil(Math.log10(Math.abs(value) + 1)));
       expect(named(zscore)).toMatchObject({
         count,
         missing,

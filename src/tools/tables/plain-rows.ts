@@ -1,0 +1,141 @@
+// The fast lane. Nearly every row of a large file is plainly data, and is read here in one pass over its bytes. At
+// the first doubt it stops before that row, and the cursor and the rules of scan.ts take over. Both lanes must
+// give the same result.
+import type { Body, Cells } from './body.js';
+import { isNumeric, Kind, NumberReader, POWERS } from './numbers.js';
+import { mayLabelTotal } from './totals.js';
+
+const LF = 10;
+const CR = 13;
+const SPACE = 32;
+const QUOTE = 34;
+const COMMA = 44;
+const MINUS = 45;
+const POINT = 46;
+const ZERO = 48;
+
+export interface Lane {
+  /** Just past the last line feed, so that every scan below meets one. */
+  end: number;
+  lastRow: number;
+  /** The first byte and the length of the header's first name, by which a repeat of it shows. */
+  nameStart: number;
+  nameLength: number;
+}
+
+/** Adds rows from the cursor's position on, and moves the cursor past them. */
+export function addPlainRows(body: Body, lane: Lane): void {
+  const { cursor, cells, positions, rows, bareNumbers } = body;
+  const { bytes, separator } = cursor;
+  const { end, nameStart, nameLength } = lane;
+  const last = cells.length - 1;
+  const reader = new NumberReader();
+  const comma = separator === COMMA ? POINT : COMMA;
+  const stop = Math.min(positions.length, body.length + lane.lastRow - cursor.row);
+  let { position, row } = cursor;
+  let index = body.length;
+  nextRow: while (position < end && index < stop) {
+    let at = position;
+    let filled = 0;
+    let byte = 0;
+    for (let column = 0; column <= last; column++) {
+      const target = cells[column];
+      const start = at;
+      byte = bytes[at] as number;
+      if (target === undefined) {
+        if (byte === QUOTE) {
+          do {
+            do byte = bytes[++at] as number;
+            while (byte !== QUOTE && byte !== LF);
+            if (byte === LF) break nextRow;
+            byte = bytes[++at] as number;
+          } while (byte === QUOTE);
+        } else {
+          if (byte === SPACE) break nextRow;
+          while (byte !== separator && byte > CR) byte = bytes[++at] as number;
+        }
+        const inset = bytes[start] === QUOTE ? 1 : 0;
+        const length = at - start - 2 * inset;
+        if (length > 0) {
+          if (filled++ === 0 && mayLabelTotal(bytes, start + inset, at - inset)) break nextRow;
+          if ((bytes[at - inset - 1] as number) <= SPACE) break nextRow;
+          if (length === nameLength && bytes[start + inset] === nameStart && filled === 1) break nextRow;
+        }
+      } else {
+        const negative = byte === MINUS;
+        if (negative) byte = bytes[++at] as number;
+        const first = at;
+        const padded = byte === ZERO;
+        let low = 0;
+        for (; (byte - ZERO) >>> 0 < 10; byte = bytes[++at] as number) low = (Math.imul(low, 10) + byte - ZERO) | 0;
+        const lead = at - first;
+        let decimals = 0;
+        let kind: Kind = Kind.plain;
+        if (byte === POINT || byte === comma) {
+          const point = byte === POINT;
+          for (byte = bytes[++at] as number; (byte - ZERO) >>> 0 < 10; byte = bytes[++at] as number) {
+            low = (Math.imul(low, 10) + byte - ZERO) | 0;
+          }
+          decimals = at - first - lead - 1;
+          if (decimals === 3 && lead <= 3 && !padded) kind = point ? Kind.pointOrGroup : Kind.commaOrGroup;
+          else kind = point ? Kind.point : Kind.comma;
+        }
+        const digits = lead + decimals;
+        let value = Number.NaN;
+        if ((byte === separator || byte <= CR) && lead > 0 && !(padded && lead > 1) && lead < 16 && digits < 19) {
+          value = digits < 10 ? low / (POWERS[decimals] as number) : longDecimal(bytes, first, digits, decimals, low);
+          if (negative) value = 0 - value;
+          if (bareNumbers) kind = Kind.plain;
+          filled++;
+        } else if (at === start && (byte === separator || byte <= CR)) kind = Kind.missing;
+        else {
+          if (bareNumbers) break nextRow;
+          while (byte !== separator && byte > CR) byte = bytes[++at] as number;
+          kind = bytes[start] === SPACE || bytes[at - 1] === SPACE ? Kind.text : reader.fromBytes(bytes, start, at);
+          if (kind === Kind.text) break nextRow;
+          if (isNumeric(kind)) value = reader.value;
+          filled++;
+        }
+        (target as Cells).set(index, kind, value);
+      }
+      at++;
+      if (column < last && byte !== separator) break nextRow;
+    }
+    if (byte === CR) byte = bytes[at++] as number;
+    if (byte !== LF || filled === 0 || (filled === 1 && last > 0)) break;
+    positions[index] = position;
+    rows[index++] = ++row;
+    position = at;
+  }
+  body.length = index;
+  cursor.position = position;
+  cursor.row = row;
+}
+
+/** The nearest double to a decimal of 10 to 18 digits. `low` is its digits as one number, modulo 2³². */
+function longDecimal(bytes: Buffer, first: number, digits: number, decimals: number, low: number): number {
+  let high = 0;
+  for (let at = first, left = digits - 9; left > 0; at++) {
+    const digit = (bytes[at] as number) - ZERO;
+    if (digit < 0) continue;
+    high = (Math.imul(high, 10) + digit) | 0;
+    left--;
+  }
+  // Both parts are exact, so the rounding of their sum, and then of the quotient, can be measured and put back.
+  const upper = high * 1e9;
+  const lower = (low - Math.imul(high, 1e9)) | 0;
+  const mantissa = upper + lower;
+  const power = POWERS[decimals] as number;
+  const quotient = mantissa / power;
+  if (mantissa <= Number.MAX_SAFE_INTEGER) return quotient;
+  const product = quotient * power;
+  const remainder = mantissa - product - productError(quotient, power, product) + (lower - (mantissa - upper));
+  return quotient + remainder / power;
+}
+
+/** What rounding took from `a * b`, by Dekker's splitting of each factor in two. */
+function productError(a: number, b: number, product: number): number {
+  const aHigh = a * 134_217_729 - (a * 134_217_729 - a);
+  const bHigh = b * 134_217_729 - (b * 134_217_729 - b);
+  return aHigh * bHigh - product + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
+}
