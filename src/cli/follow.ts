@@ -28,7 +28,8 @@ export async function prepare(session: Session, agent: string | undefined, optio
     );
   }
   if (!(await session.server()).embedded && !options.worker) return;
-  (await session.project()).requireModels(agent);
+  // A background worker takes every agent's runs.
+  (await session.project()).requireModels(options.detach ? undefined : agent);
   if (!options.detach) await session.work();
 }
 

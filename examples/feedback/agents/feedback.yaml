@@ -21,9 +21,11 @@ task:
   goal: Find out what customers complain about in the feedback under data/.
   output: report.md
 checks:
-  - file: report.md
+  - name: the report has its sections
+    file: report.md
     sections: [Overview, Issue types, Keywords]
-  - file: report.md
+  - name: the overview is short
+    file: report.md
     section: Overview
     maxChars: 300
   - name: the counts add up

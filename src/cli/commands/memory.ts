@@ -23,7 +23,7 @@ export function define(command: Command): void {
       .option('--agent <name>', 'whose memory it is; needed when the project has several agents')
       .option('--user <name>', 'the user that it is about; without it, the runs that have no user');
 
-  examples(command.command('list', { isDefault: true }), 'errand memory list --agent assistant --kind preference')
+  examples(command.command('list'), 'errand memory list --agent assistant --kind preference')
     .description('list memories, newest first')
     .option('--agent <name>', "only this agent's")
     .option('--user <name>', "only this user's")
