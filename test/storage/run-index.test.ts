@@ -164,6 +164,15 @@ test('a rebuild mends runs from history, and keeps those whose history is gone',
   expect(await index.stats()).toMatchObject({ runs: 2, completed: 2, tools: [] });
 });
 
+test("a rebuild does not count an open run's retries again", async () => {
+  const { index } = (await newSite()).open();
+  const fault = (ms: number) => event(ms, 'fault', { of: 'model', name: 'default', kind: 'transient', attempt: 1 });
+  index.apply(ref('r'), fault(1));
+  const history = [started(0, { key: 'r-key', agent: 'a' }), fault(3)].map((one) => ({ ...one, runId: 'r' }));
+  await rebuildIndex(index, { list: async () => [{ id: 'r' }], events: () => history } as any);
+  expect(await index.stats()).toMatchObject({ open: 1, retries: 1 });
+});
+
 test('with a cipher, tasks and requests are not in the database as text', async () => {
   const place = await newSite();
   const { index } = place.open({ cipher: cipherFromEnv({ ERRAND_ENCRYPTION_KEYS: 'a'.repeat(64) }) });

@@ -4,6 +4,8 @@ import type { RunEvent } from '../../core/trace.js';
 import type { RunIndex } from './types.js';
 
 const AT_ONCE = 8;
+/** History times an event a little differently from the worker that reported it, so these would count twice. */
+const TOLD_APART_BY_TIME = new Set<RunEvent['type']>(['fault', 'summary', 'checks']);
 
 /** Indexes again every run whose history Temporal still has, and gives their number. Other runs stay as they are. */
 export async function rebuildIndex(
@@ -23,8 +25,10 @@ export async function rebuildIndex(
     if (!started) return;
     const run = { id, key: started.key, agent: started.agent, user: started.user };
     // An open run may have gone on since its history was read, so what is known of it is added to, not replaced.
-    if (events.some((event) => event.type === 'ended')) await index.forget(run.key);
-    for (const event of events) index.apply(run, event);
+    const ended = events.some((event) => event.type === 'ended');
+    if (ended) await index.forget(run.key);
+    const known = !ended && (await index.run(id))?.key === run.key;
+    for (const event of events) if (!known || !TOLD_APART_BY_TIME.has(event.type)) index.apply(run, event);
     indexed++;
   }
 

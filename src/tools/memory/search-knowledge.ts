@@ -64,6 +64,10 @@ async function findDocuments(
   const others = files.filter(({ path }) => !DOCUMENT.test(path));
   return {
     documents: files.filter(({ path }) => DOCUMENT.test(path)),
-    skipped: [...skipped, ...others.map(({ path }) => ({ path, error: 'Files of this kind are not searched.' }))],
+    // The output folder is missing until something is written, which is no fault.
+    skipped: [
+      ...skipped.filter(({ path }) => path !== OUTPUTS),
+      ...others.map(({ path }) => ({ path, error: 'Files of this kind are not searched.' })),
+    ],
   };
 }
