@@ -19,8 +19,9 @@ export function codeResult(name: string, problems: readonly string[]): CheckResu
 
 /** Puts the run's inputs in place of `{{name}}`. */
 export function withInputs(check: CheckSpec, inputs: JsonObject): CheckSpec {
-  return JSON.parse(JSON.stringify(check), (_key, value: unknown) => {
-    if (typeof value !== 'string') return value;
+  return JSON.parse(JSON.stringify(check), (key, value: unknown) => {
+    // An input must not choose what is run or read.
+    if (typeof value !== 'string' || ['command', 'function', 'rowsOf'].includes(key)) return value;
     return value.replace(/\{\{\s*([^{}\s]+)\s*\}\}/g, (all, name: string) =>
       Object.hasOwn(inputs, name) ? String(inputs[name]) : all,
     );

@@ -31,7 +31,7 @@ export function jsonBlocks(value: Json): Block[] {
 
 async function csvTable(text: string): Promise<Table> {
   const { default: Papa } = await import('papaparse');
-  const [header = [], ...rows] = Papa.parse<string[]>(text, { skipEmptyLines: 'greedy' }).data;
+  const [header = [], ...rows] = Papa.parse<string[]>(text.replace(/\r\n?/g, '\n'), { skipEmptyLines: 'greedy' }).data;
   return { kind: 'table', header, rows };
 }
 

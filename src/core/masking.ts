@@ -114,7 +114,19 @@ function maskLeaf(label: string, leaf: unknown, reveal?: readonly string[]): unk
 }
 
 /** Clients act on these, so they must stay exact. */
-const ADDRESSES = new Set(['id', 'runId', 'callId', 'key', 'parent', 'definition', 'stored', 'files', 'usage', 'user']);
+const ADDRESSES = new Set([
+  'id',
+  'runId',
+  'childId',
+  'callId',
+  'key',
+  'parent',
+  'definition',
+  'stored',
+  'files',
+  'usage',
+  'user',
+]);
 
 /** A copy of an event that is fit to display. */
 export function maskEvent<E extends TraceEvent>(event: E, reveal?: readonly string[]): E {

@@ -150,6 +150,15 @@ describe('the answer', () => {
     expect(await complaints('Done.', run(1))).toMatch(/exited with 1[\s\S]*test a broke$/);
   });
 
+  test('an input fills a command’s arguments but cannot choose the command', async () => {
+    const message = await complaints('Done.', {
+      inputs: { x: 'deploy' },
+      checks: [{ command: '{{x}}', arguments: { file: '{{x}}' } }],
+      runCommand: async (name, args) => ({ kind: 'failed', message: `${name} ${args.file}` }),
+    });
+    expect(message).toContain('but: {{x}} deploy');
+  });
+
   test('a function sees the calls, and fails by a message, false, a throw or anything unexpected', async () => {
     const by = (check: (context: CheckContext) => any) =>
       complaints('Oslo', {

@@ -63,6 +63,16 @@ describe('evidence', () => {
     expect(await complaints('It is 7,315.', { steps })).toContain('- 7,315 in the answer');
   });
 
+  test.each([
+    [{ seconds: 6840 }, 'It took 1 h 54 min, or 1小时54分.'],
+    [{ amount: 12999 }, 'It cost $129.99.'],
+    [{ card: '4111111111111881' }, 'Your card ending in 1881.'],
+    [{ phone: '+1 415 555 2671' }, 'Call 415-555-2671.'],
+    [{ day: 20260814 }, 'On August 14.'],
+  ])('%j stands behind %j', async (result, answer) => {
+    expect(await verdictOf(answer, { steps: [used('get', {}, result)] })).toMatchObject({ verified: true });
+  });
+
   test('a figure that was first made up counts once a tool really gives it', async () => {
     const steps = [sales, used('write_file', { path: 'a.md', content: '2191' }, {}), await calculated('1204+987')];
     expect(await complaints('It is 2,191.', { steps })).toBe('');

@@ -150,3 +150,11 @@ export const DATE_READERS: Reader[] = [
     },
   },
 ];
+
+/** In evidence, "08-12" and "12/17" may be dates as well as numbers. */
+export function* shortDateKeys(text: string): Generator<string> {
+  for (const [, first, second] of text.matchAll(/(?<![\w./-])(\d\d?)[/-](\d\d?)(?![\w/-]|\.\d)/g)) {
+    for (const day of [`${Number(first)}-${Number(second)}`, `${Number(second)}-${Number(first)}`])
+      yield* [`date:${day}`, `date:?-${day}`];
+  }
+}

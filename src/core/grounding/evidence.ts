@@ -1,7 +1,8 @@
 // Reads one piece of evidence, and gives what it holds to whatever wants it.
 import { isRecord } from '../json.js';
-import { numericDateKeys } from './dates.js';
+import { numericDateKeys, shortDateKeys } from './dates.js';
 import type { Mention } from './mentions.js';
+import { ordinalsOf } from './numerals.js';
 import type { Evidence } from './provenance.js';
 import { fold, headingScales, plainDigits, scan } from './scan.js';
 import { MAX_PHRASE, type Source, type Wanted } from './wanted.js';
@@ -37,6 +38,7 @@ export function* giveEvidence({ text, echoes }: Evidence, source: Source, wanted
   const own = plainDigits(echoes.join('\n'));
   const echoed = new Set<string | number>();
   for (const chunk of chunksOf(own)) {
+    for (const key of shortDateKeys(chunk)) echoed.add(key);
     for (const mention of scan(chunk)) {
       const others = mention.kind === 'figure' ? (mention.parts ?? []) : [];
       for (const signature of [...signaturesOf(mention), ...others]) echoed.add(signature);
@@ -69,6 +71,8 @@ export function* giveEvidence({ text, echoes }: Evidence, source: Source, wanted
       for (const part of parts ?? []) if (!echoed.has(part)) wanted.giveNumber(part, source);
       if (value >= 2e7) for (const key of numericDateKeys(value)) wanted.giveKey(key, source);
     }
+    for (const key of shortDateKeys(chunk)) if (!echoed.has(key)) wanted.giveKey(key, source);
+    for (const value of ordinalsOf(chunk)) wanted.giveKey(`part:${value}`, source);
     if (wanted.hasPhrases) {
       const folded = tail + fold(chunk);
       wanted.giveText(folded, source, isEcho);

@@ -58,3 +58,11 @@ export function readNumeral(text: string): Numeral {
   const digits = [...decimals].flatMap((char) => VALUES.get(char) ?? []);
   return { value: Number(`${value}.${digits.join('')}`) * scale, step: scale / 10 ** digits.length };
 }
+
+const ORDINALS = 'second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth'.split(' ');
+const ORDINAL = new RegExp(`\\b(?:${ORDINALS.join('|')})\\b`, 'gi');
+
+/** "Every fifth year" stands behind "every 5 years". */
+export function ordinalsOf(text: string): number[] {
+  return (text.match(ORDINAL) ?? []).map((word) => ORDINALS.indexOf(word.toLowerCase()) + 2);
+}

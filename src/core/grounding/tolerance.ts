@@ -32,10 +32,10 @@ const UNITS: [RegExp, number[]][] = [
   [/^[ -]?(?:week|周|个?星期)/i, [7]],
   [/^[ -]?(?:month|个月)/i, []],
   [/^[ -]?(?:year|年)/i, [12]],
-  [/^ ?ki?b\b/i, BYTES(1)],
-  [/^ ?mi?b\b/i, BYTES(2)],
-  [/^ ?gi?b\b/i, BYTES(3)],
-  [/^ ?ti?b\b/i, BYTES(4)],
+  [/^ ?ki?b?\b/i, BYTES(1)],
+  [/^ ?(?:[Mm]i?[Bb]|Mi)\b|^ ?兆/, BYTES(2)],
+  [/^ ?(?:Gi?B?|gi?b)\b|^个G/, BYTES(3)],
+  [/^ ?(?:Ti?B?|ti?b)\b/, BYTES(4)],
   [/^ ?(?:km\b|kg\b|[kMG]Wh?\b|tonne|公里|千米|公斤|千克|吨)/, [1000]],
   [/^ ?(?:°|℃|度|[x×倍]|美?元|块|dollars|euros|pounds|yuan|USD|EUR|GBP|CNY)/, []],
 ];
@@ -68,51 +68,64 @@ export function isCount(figure: Figure, context: Context): boolean {
 }
 
 export function optionsFor(mention: Mention, context: Context, wanted: Wanted): Options {
-  const exactly = (value: number): Options[number][number] => wanted.range(value, value);
-  if (mention.kind !== 'figure') {
-    const options = mention.asks.map((key) => [wanted.key(key)]);
-    // A phone number may be grouped in any way.
-    if (mention.kind === 'identifier' && /^[\d-]{10,}$/.test(mention.text) && mention.text.includes('-'))
-      options.push([wanted.phrase(fold(mention.text))]);
-    return mention.number === undefined ? options : [...options, [exactly(mention.number)]];
-  }
-  const { value, step, per } = mention;
+  const isFigure = mention.kind === 'figure';
+  const exact = isFigure ? mention.parts : mention.number === undefined ? undefined : [mention.number];
+  const options: Options = [
+    ...(isFigure ? rangesOf(mention, context) : []).map(([low, high]) => [wanted.range(low, high)]),
+    ...(isFigure ? keysOf(mention, context) : mention.asks).map((key) => [wanted.key(key)]),
+  ];
+  if (exact) options.push(exact.map((value) => wanted.range(value, value)));
+  // A phone number may be grouped in any way, and a card named by its last digits.
+  const isGrouped = mention.kind === 'identifier' && /^(?=.{10})\d+(?:-\d+)+$/.test(mention.text);
+  const isTail = /^\d{4}$/.test(mention.text) && /(?:ending(?: in| with)?|尾号为?|[*•]{2}) ?$/.test(context.before);
+  return isGrouped || isTail ? [...options, [wanted.phrase(fold(mention.text))]] : options;
+}
+
+/** Either half of "1 h 54 min" or "5分12秒" stands for the whole. */
+const TWO_PART_DURATION =
+  /(\d+) ?(?:h|hrs?|hours?|m|mins?|minutes?|个?小时|分钟?)(?: | and |, )?(\d\d?) ?(?:m|s|分|秒)/g;
+
+function rangesOf(figure: Figure, context: Context): [low: number, high: number][] {
+  const { value, step, per, text } = figure;
   const { before, after } = context;
-  const [low, high] = bounds(mention, context);
-  const options = [[wanted.range(low, high)]];
-  const factors = [mention.maybeTimes ?? 1, 1 / per, ...(mention.scale === 1 && per === 1 ? context.scales : [])];
-  for (const factor of factors) if (factor !== 1) options.push([wanted.range(low * factor, high * factor)]);
+  const [low, high] = bounds(figure, context);
+  const factors = [1, figure.maybeTimes ?? 1, 1 / per, ...(figure.scale === 1 && per === 1 ? context.scales : [])];
+  // A table or a "52/30/18" split may leave the percent sign out.
+  const standsAlone = before + after === '' || /^\/\d/.test(after) || /\d\/$/.test(before);
+  if (standsAlone && per === 1 && value / step >= 10 && value < 100) factors.push(0.01);
+  const ranges = [...new Set(factors)].map((factor): [number, number] => [low * factor, high * factor]);
   // One digit in another unit would match too much: "5 days" would trace to any number from 108 to 132.
   const [from, to] = value / step < 10 ? [value * 0.98, value * 1.02] : [low, high];
-  for (const factor of UNITS.find(([unit]) => unit.test(after))?.[1] ?? []) {
-    options.push([wanted.range(from * factor, to * factor)]);
+  for (const factor of UNITS.find(([unit]) => unit.test(after))?.[1] ?? []) ranges.push([from * factor, to * factor]);
+  for (const match of (before + text + after).matchAll(TWO_PART_DURATION)) {
+    if (before.length < match.index || before.length >= match.index + match[0].length) continue;
+    const whole = Number(match[1]) * 60 + Number(match[2]);
+    for (const factor of [1, 60, 1000]) ranges.push([(whole - 0.5) * factor, (whole + 0.5) * factor]);
   }
   // Payment systems count in cents.
-  if (/^[\d,]+\.\d\d$/.test(mention.text) && value >= 1 && CURRENCY_BEFORE.test(before))
-    options.push([exactly(Math.round(value * 100))]);
-  if (mention.parts) options.push(mention.parts.map(exactly));
+  if (/^[\d,]+\.\d\d$/.test(text) && value >= 1 && CURRENCY_BEFORE.test(before))
+    ranges.push([value * 100, value * 100]);
+  return ranges;
+}
 
-  const isPieceOfCode = /(?:ending(?: in| with)?|尾号为?|[*•]{2}) ?$/.test(before) || /^[*•]{3}/.test(after);
-  if (isPieceOfCode && /^\d{4}$/.test(mention.text)) options.push([wanted.phrase(mention.text)]);
-
+function keysOf(figure: Figure, context: Context): string[] {
+  const { value } = figure;
+  const { before, after } = context;
   const keys: string[] = [];
-  if (per === 1 && !CURRENCY_BEFORE.test(before)) keys.push(`part:${value}`);
+  if (figure.per === 1 && !CURRENCY_BEFORE.test(before)) keys.push(`part:${value}`);
   // A long number may be a code that the evidence writes with hyphens.
-  if (/^\d{7,}$/.test(mention.text)) keys.push(`id:${mention.text}`);
+  if (/^\d{7,}$/.test(figure.text)) keys.push(`id:${figure.text}`);
   if (/^(?:st|nd|rd|th)\b|^[日号]/.test(after)) keys.push(`day:${value}`);
-  if (/^(?:[点时]| o'clock)/.test(after)) keys.push(`time:${value}:0`, `time:${value + 12}:0`);
+  if (/^(?:[点时]| o'clock)/.test(after)) keys.push(`time:${value % 24}:0`, `time:${value + 12}:0`);
   if (SCOPE_BEFORE.test(before) || SCOPE_AFTER.test(after)) keys.push(`scope:${value}`);
   if (/^[ -]?(?:month|week|day|hour|minute|个月|周|天|小时|分钟)/.test(after)) keys.push(`constant:${value}`);
   // "11/10" may be a date or a fraction.
   const other = Number(/^[/-](\d\d?)\b/.exec(after)?.[1] ?? /\b(\d\d?)[/-]$/.exec(before)?.[1]);
   if (other) keys.push(`date:${value}-${other}`, `date:${other}-${value}`);
-  if (isCount(mention, context)) {
-    keys.push(`count:${value}`);
-    const isSome =
-      /^(?: (?:out )?of|th)\b/.test(after) || /(?:top|first|last|other|其中有?|中有|前|其余) ?$/i.test(before);
-    if (value <= 3 || isSome) keys.push(`some:${value}`);
-  }
-  return [...options, ...keys.map((key) => [wanted.key(key)])];
+  if (!isCount(figure, context)) return keys;
+  const isSome =
+    /^(?: (?:out )?of|th)\b/.test(after) || /(?:top|first|last|other|其中有?|中有|前|其余) ?$/i.test(before);
+  return [...keys, `count:${value}`, ...(value <= 3 || isSome ? [`some:${value}`] : [])];
 }
 
 /** What converts between units, and so needs no source. Powers of ten are constants too. */
