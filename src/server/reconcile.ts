@@ -1,0 +1,101 @@
+// Workers write the index, so it misses what no worker saw: a run that none has taken, one that Temporal terminated,
+// and the last events of a worker that was killed. This compares it with Temporal and reads those histories.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { traceOf } from '../core/history.js';
+import { WORKFLOW_TYPE } from '../core/protocol.js';
+import type { IndexedRun } from '../storage/storage.js';
+import { readHistory } from '../temporal/history.js';
+import type { ServerContext } from './context.js';
+import { toApiError } from './errors.js';
+import { listWorkflows } from './visibility.js';
+
+const REST_MS = 10_000;
+/** However large the fleet, comparing takes at most a twentieth of the server's time. */
+const REST_PER_WORK = 19;
+const LATEST_CLOSED = 100;
+const READS_PER_ROUND = 100;
+
+/** The index tells these apart by their time, which differs a little between a worker's clock and the history. */
+const COUNTED_AGAIN = ['fault', 'summary', 'checks'];
+
+async function reindex({ project, client, runs, closing }: ServerContext, id: string): Promise<void> {
+  const { index } = project.storage;
+  const [run, indexed] = await Promise.all([runs.find(id), index.run(id)]);
+  if (!run) {
+    // Its history is gone, so nobody could decide its requests or learn its end.
+    if (indexed && !indexed.closedAt) await index.forget(indexed.key);
+    return;
+  }
+  const known = indexed?.key === run.key && indexed.state !== 'pending';
+  await runs.indexUntaken(run);
+  for await (const event of traceOf(id, readHistory(client.temporal, id, { signal: closing }))) {
+    if (event.type === 'ended' && event.result.reason === 'terminated') {
+      // A terminated run leaves no result, but it spent what it spent.
+      const usage = (await index.run(id))?.usage ?? event.result.usage;
+      index.apply(run, { ...event, result: { ...event.result, usage } });
+    } else if (!known || !COUNTED_AGAIN.includes(event.type)) index.apply(run, event);
+  }
+}
+
+/** Resolves once the server closes. */
+export async function keepIndexHonest(context: ServerContext, restMs = REST_MS): Promise<void> {
+  const { project, client, closing, onError } = context;
+  const { index } = project.storage;
+  /** How each open run looked in the last round, and whether its history was read since it last changed. */
+  let looks = new Map<string, { look: string; read: boolean }>();
+  let settled = new Set<string>();
+
+  /** A run that has stood still for a whole round may only seem to, so its history is read, once. */
+  function standingStill(open: IndexedRun[]): IndexedRun[] {
+    const before = looks;
+    looks = new Map();
+    return open.filter(({ key, state, step, detail }) => {
+      const look = `${state} ${step} ${detail}`;
+      const last = before.get(key);
+      looks.set(key, last?.look === look ? last : { look, read: false });
+      return last?.look === look && !last.read;
+    });
+  }
+
+  async function compare(): Promise<void> {
+    const open = await index.open();
+    const running = await listWorkflows(client, WORKFLOW_TYPE, "ExecutionStatus = 'Running'");
+    const ended = "ExecutionStatus != 'Running' AND ExecutionStatus != 'ContinuedAsNew'";
+    const closed = await listWorkflows(client, WORKFLOW_TYPE, ended, LATEST_CLOSED);
+
+    const openIds = new Set(open.map(({ id }) => id));
+    const runningIds = new Set(running.map(({ workflowId }) => workflowId));
+    const doubtful = new Set([
+      ...[...runningIds].filter((id) => !openIds.has(id)),
+      ...[...openIds].filter((id) => !runningIds.has(id)),
+    ]);
+    for (const { workflowId, runId } of closed) {
+      if (!settled.has(runId) && !(await index.run(workflowId))) doubtful.add(workflowId);
+    }
+    const still = new Map(standingStill(open).map(({ id, key }) => [id, key]));
+
+    const wanted = [...new Set([...doubtful, ...still.keys()])];
+    for (const id of wanted.slice(0, READS_PER_ROUND)) {
+      if (closing.aborted) return;
+      await reindex(context, id).catch(report);
+      const look = looks.get(still.get(id) ?? '');
+      if (look) look.read = true;
+    }
+    if (doubtful.size <= READS_PER_ROUND) settled = new Set(closed.map(({ runId }) => runId));
+  }
+
+  function report(error: unknown): void {
+    if (toApiError(error).code === 'unavailable') throw error;
+    if (!closing.aborted) onError(error);
+  }
+
+  while (!closing.aborted) {
+    const began = performance.now();
+    await client.temporal
+      .withAbortSignal(closing, () => compare().catch(report))
+      // While Temporal is away, /readyz says so, and the next round tries again.
+      .catch(() => undefined);
+    const rest = Math.min(Math.max(restMs, (performance.now() - began) * REST_PER_WORK), restMs * 30);
+    await sleep(rest, undefined, { signal: closing }).catch(() => undefined);
+  }
+}
