@@ -1,6 +1,6 @@
 import { isCancel, select, text } from '@clack/prompts';
 import type { Decision, PendingRequest } from '../core/requests.js';
-import { messageOf } from '../core/text.js';
+import { messageOf, oneLine } from '../core/text.js';
 import { accountName, jsonObject } from './options.js';
 import { requestTitle } from './show/request.js';
 import { inline, safe } from './terminal.js';
@@ -30,6 +30,12 @@ function whyNotJson(value = ''): string | undefined {
   } catch (error) {
     return inline(messageOf(error));
   }
+}
+
+/** Tells apart requests that were opened together. */
+function titleOf(request: PendingRequest): string {
+  const gist = request.kind === 'approval' ? JSON.stringify(request.arguments ?? {}) : (request.question ?? '');
+  return `${requestTitle(request)} (${request.id}): ${inline(oneLine(gist, 60))}`;
 }
 
 type Choice = [label: string, decide: () => Promise<Decision | undefined>];
@@ -69,6 +75,6 @@ export async function askDecision(request: PendingRequest, signal: AbortSignal):
     handoff: [['Reply', reply('Your reply')]],
   }[request.kind] as Choice[];
   const labels = choices.map(([label]) => label);
-  const chosen = choices.length === 1 ? 0 : await choose(`${requestTitle(request)} (${request.id})`, labels, signal);
+  const chosen = choices.length === 1 ? 0 : await choose(titleOf(request), labels, signal);
   return chosen === undefined ? undefined : choices[chosen]?.[1]();
 }

@@ -50,7 +50,7 @@ export class Session {
   private opened?: Promise<ErrandClient>;
   private worker?: Promise<Worker>;
   private lease?: Lease;
-  private leftBackground = false;
+  private keptUntil?: 'stop' | { run: string };
 
   private constructor(
     readonly root: string,
@@ -237,7 +237,7 @@ export class Session {
     const project = await this.loaded;
     const version = project && (await (await import('./version.js')).projectVersion(project));
     await this.lease.background({ taskQueue: this.taskQueue, until, env: this.shellEnv, version });
-    this.leftBackground = true;
+    this.keptUntil = until;
   }
 
   async close(): Promise<void> {
@@ -245,8 +245,10 @@ export class Session {
     await (await this.opened?.catch(() => undefined))?.close();
     await (await this.loaded?.catch(() => undefined))?.close();
     const left = await this.lease?.release();
-    if (this.leftBackground && left?.background && left.commands === 0) {
-      note(`The server and a worker go on in the background. To end them: ${this.hint('stop')}`);
+    const until = this.keptUntil;
+    if (until && left?.background && left.commands === 0 && (until === 'stop' || left.runs?.includes(until.run))) {
+      const what = until === 'stop' ? 'The server and a worker go' : 'The run goes';
+      note(`${what} on in the background. To end that: ${this.hint('stop')}`);
     }
     if (this.failure) throw this.failure;
   }

@@ -43,7 +43,7 @@ export class Watch {
       this.offer(request);
     }
     const done = new Set(past.flatMap((event) => (event.type === 'tool' ? [event.callId] : [])));
-    for (const event of past) if (event.type === 'child' && !done.has(event.callId)) this.read(event.runId, 1);
+    for (const event of past) if (event.type === 'child' && !done.has(event.callId)) this.read(event.childId, 1);
     this.session.interrupted.addEventListener('abort', () => this.changes.emit('change'));
     this.read(this.id, 0, past.at(-1)?.seq);
     if (past.length === 0) {
@@ -95,7 +95,7 @@ export class Watch {
   }
 
   private take(event: RunEvent, depth: number): void {
-    if (event.type === 'child') this.read(event.runId, depth + 1);
+    if (event.type === 'child') this.read(event.childId, depth + 1);
     // The top run carries its sub-agents' requests, and a request says for itself what the run waits for.
     const isRepeat =
       event.type === 'ended' ||

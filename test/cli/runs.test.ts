@@ -63,6 +63,28 @@ test('a detached run survives a reboot, and approving it brings back what it nee
   expect([isAlive(after), project.isUp()]).toEqual([false, false]);
 });
 
+test('after its command was killed, an approved run goes on to its end, and then nothing is left', async () => {
+  const id = "it's/a run";
+  const project = await makeProject(FILES, ({ step }) =>
+    step === 1
+      ? call('pay', { amount: 5 })
+      : step === 2
+        ? { ...call('read_file', { path: 'data' }), delayMs: 2000 }
+        : answer('Paid.'),
+  );
+  const run = project.errand('run', 'payer', 'Pay', '--id', id);
+  await eventually(() => expect(run.seen.stderr).toContain('errand approve '));
+  run.kill('SIGKILL');
+  await eventually(() => expect(project.isUp()).toBe(false));
+
+  expect((await project.errand('approve', id)).stderr).toContain('goes on in the background');
+  await eventually(() => expect(project.isUp()).toBe(false));
+  expect((await project.json('status', id)).result).toMatchObject({
+    status: 'completed',
+    effects: [{ outcome: 'done' }],
+  });
+});
+
 test("a killed run is resumed with its own --data folder, and another command's worker leaves it alone", async () => {
   let hang = true;
   const files = { ...FILES, 'data/a.txt': 'the project', 'elsewhere/a.txt': 'the other folder' };

@@ -54,7 +54,7 @@ function eventsWith(text: string): TraceDetail[] {
     { type: 'said', text, by: text },
     { type: 'state', state: 'waiting', detail: text },
     { type: 'plan', plan: [{ text, done: false }] },
-    { type: 'child', callId: text, agent: text, runId: text },
+    { type: 'child', callId: text, agent: text, childId: text },
     { type: 'summary', text, replaced: 1, by: 'model' },
     {
       type: 'checks',

@@ -30,12 +30,9 @@ export function define(command: Command): void {
     .option('--json', 'print the status as JSON; an ended run has its `result` too')
     .action((id: string, { json }: { json?: boolean }) =>
       withSession(command, async (session) => {
-        const client = await session.client();
-        const status = await client.status(id);
-        const result = ['completed', 'failed', 'cancelled'].includes(status.state)
-          ? await client.result(id)
-          : undefined;
-        if (json) return printJson({ ...status, result });
+        const status = await (await session.client()).status(id);
+        if (json) return printJson(status);
+        const { result } = status;
         const stalled = !result && (await session.isUnattended());
         const lines = [
           paint('bold', inline(`Run ${id}: agent ${status.agent}, ${status.state}, step ${status.step}`)),

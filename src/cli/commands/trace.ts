@@ -67,7 +67,8 @@ function ofStep(events: RunEvent[], id: string, step: number): RunEvent[] {
 function printEvents(events: RunEvent[], id: string, full: boolean): void {
   const depths = new Map([[id, 0]]);
   for (const event of events) {
-    const depth = depths.get(event.runId) ?? 1;
+    const depth = depths.get(event.runId) ?? 0;
+    if (event.type === 'child') depths.set(event.childId, depth + 1);
 
     const lines = showEvent(event, full ? 'full' : 'trace');
     if (lines.length === 0) continue;

@@ -82,12 +82,12 @@ export function showEvent(event: RunEvent, detail: Detail): string[] {
     case 'said':
       return [inline(`  • ${event.by ?? 'a person'} said:`), quoted(event.text)];
     case 'state':
-      if (brief && event.state === 'running') return [];
+      if (event.state === 'running') return brief ? [] : [paint('dim', '  • running')];
       return [paint('dim', inline(`  • ${event.state}${event.detail ? `: ${event.detail}` : ''}`))];
     case 'plan':
       return ['  • plan', ...event.plan.map(({ text, done }) => `    [${done ? 'x' : ' '}] ${inline(text)}`)];
     case 'child':
-      return [inline(`  • agent ${event.agent} starts, as run ${event.runId}`)];
+      return [inline(`  • agent ${event.agent} starts, as run ${event.childId}`)];
     case 'summary':
       return [
         `  • ${event.replaced} older entries were summarised`,

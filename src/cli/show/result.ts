@@ -21,7 +21,7 @@ export function showCheck({ name, passed, by, message }: CheckResult): string {
   return passed || !message ? line : `${line}\n${quoted(message)}`;
 }
 
-function showEffect({ tool, arguments: args, outcome, by }: Effect): string {
+function showEffect({ tool, arguments: args, outcome, by, note }: Effect): string {
   const words = {
     done: paint('green', 'done'),
     failed: paint('red', 'FAILED'),
@@ -29,7 +29,7 @@ function showEffect({ tool, arguments: args, outcome, by }: Effect): string {
     unknown: paint('red', 'UNKNOWN, may have happened'),
   };
   const who = by ? ` (${outcome === 'rejected' ? 'by' : 'decided by'} ${inline(by)})` : '';
-  return `  ${words[outcome]}: ${inline(`${tool} ${oneLine(JSON.stringify(args), 120)}`)}${who}`;
+  return `  ${words[outcome]}: ${inline(`${tool} ${oneLine(JSON.stringify(args), 120)}`)}${who}${note ? `\n${quoted(note)}` : ''}`;
 }
 
 function headline({ status, reason, verified, effects }: RunResult): string {
@@ -48,8 +48,9 @@ export function showOutcome(result: RunResult, display: (path: string) => string
   const earlier = hidden.size + (result.effectsOmitted ?? 0);
   const masked = Object.entries(result.masked ?? {}).map(([kind, count]) => `${count} ${kind}`);
   return [
-    `${headline(result)} ${paint('dim', showUsage(result.usage))}`,
+    headline(result),
     ...(result.message ? [quoted(result.message)] : []),
+    paint('dim', `  ${showUsage(result.usage)}`),
     ...(earlier > 0 ? [`  ${counted(earlier, 'earlier effect')}: see the trace`] : []),
     ...result.effects.filter((effect) => !hidden.has(effect)).map(showEffect),
     ...(masked.length > 0 ? [`  masked in the answer: ${inline(masked.join(', '))}`] : []),

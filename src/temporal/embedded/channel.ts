@@ -26,8 +26,8 @@ export interface Reply {
   error?: string;
   ports?: Ports;
   hasWorkers?: boolean;
-  /** After `leave`: how many other commands hold the server, and whether a background worker does. */
-  left?: { commands: number; background: boolean };
+  /** After `leave`: how many other commands hold the server, whether a background worker does, and for which runs. */
+  left?: { commands: number; background: boolean; runs?: string[] };
 }
 
 export interface Channel {

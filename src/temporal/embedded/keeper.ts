@@ -24,6 +24,14 @@ export interface KeeperOptions {
   ports: Partial<Ports>;
 }
 
+/** In doubt, false. It asks by a query, since the HTTP API cannot describe a workflow whose id has a slash. */
+async function hasEnded(httpPort: number, id: string): Promise<boolean> {
+  const query = encodeURIComponent(`WorkflowId = '${id.replace(/['\\]/g, '\\$&')}'`);
+  const path = `/api/v1/namespaces/default/workflows?pageSize=1&query=${query}`;
+  const newest = (await callHttpApi<{ executions?: { status: string }[] }>(httpPort, path))?.body.executions?.[0];
+  return newest !== undefined && !/RUNNING|CONTINUED_AS_NEW|PAUSED/.test(newest.status);
+}
+
 /**
  * Keeps one project's server up while a command is connected or a background worker has a duty, and ends when
  * neither is so. A connection is the hold, so a command that is killed lets go like one that exits.
@@ -89,7 +97,8 @@ export class Keeper {
       case 'leave': {
         await this.dropEndedRuns();
         this.holders.delete(holder);
-        const left = { commands: this.holders.size, background: this.onDuty().length > 0 };
+        const runs = Object.values(this.state.duties).flatMap((duty) => duty.runs);
+        const left = { commands: this.holders.size, background: this.onDuty().length > 0, runs };
         // The last command waits for the connection to close, which is when nothing is left.
         setImmediate(() => this.settle());
         return { left };
@@ -181,10 +190,9 @@ export class Keeper {
     if (!this.ports) return;
     for (const [queue, { runs }] of Object.entries(this.state.duties)) {
       for (const run of runs) {
-        const path = `/api/v1/namespaces/default/workflows/-?execution.workflowId=${encodeURIComponent(run)}`;
-        const reply = await callHttpApi<{ workflowExecutionInfo?: { closeTime?: string } }>(this.ports.httpPort, path);
+        const ended = await hasEnded(this.ports.httpPort, run);
         const duty = this.state.duties[queue];
-        if (!duty || !(reply?.status === 404 || reply?.body.workflowExecutionInfo?.closeTime)) continue;
+        if (!duty || !ended) continue;
         duty.runs = duty.runs.filter((id) => id !== run);
         if (!duty.untilStop && duty.runs.length === 0) delete this.state.duties[queue];
         if (this.isInCharge()) this.save();
