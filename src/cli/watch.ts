@@ -27,6 +27,7 @@ export class Watch {
   private asking?: { id: string; abort: AbortController };
   private waiting = false;
   private isChat = false;
+  private ownWords?: string;
   private failure?: unknown;
 
   constructor(
@@ -73,6 +74,12 @@ export class Watch {
     }
   }
 
+  /** Sends the person's words, which their terminal already shows. */
+  say(text: string, by: string): Promise<void> {
+    this.ownWords = text;
+    return this.client.say(this.id, text, by);
+  }
+
   close(): void {
     this.closing.abort();
     this.progress.close();
@@ -99,6 +106,7 @@ export class Watch {
     // The top run carries its sub-agents' requests, and a request says for itself what the run waits for.
     const isRepeat =
       event.type === 'ended' ||
+      (event.type === 'said' && event.text === this.ownWords) ||
       (depth > 0 && (event.type === 'request' || event.type === 'decision')) ||
       (event.type === 'state' && event.state === 'waiting' && (this.open.size > 0 || this.isChat));
     if (!isRepeat) this.progress.event(event, depth);

@@ -85,7 +85,7 @@ async function chat(session: Session, agent: string, options: Options): Promise<
           note(`To join again: ${session.hint(...howToJoin)}`);
           return EXIT.done;
         }
-        await (text === END ? client.end(id) : client.say(id, text, options.user ?? accountName()));
+        await (text === END ? client.end(id) : watch.say(text, options.user ?? accountName()));
       }
       const turn = await watch.next();
       if (turn.kind === 'interrupted') return await leave(session, turn.waiting, ...howToJoin);

@@ -8,7 +8,7 @@ import { inline, paint, print, printJson, quoted } from '../terminal.js';
 
 function showOpen(session: Session, id: string, status: RunStatus): string[] {
   return [
-    ...[status.detail, status.note].flatMap((line) => (line ? [`  ${inline(line)}`] : [])),
+    ...[status.pending.length === 0 && status.detail, status.note].flatMap((line) => (line ? [`  ${inline(line)}`] : [])),
     paint('dim', `  ${showUsage(status.usage)}`),
     ...(status.plan ?? []).map(({ text, done }) => `  [${done ? 'x' : ' '}] ${inline(text)}`),
     ...status.pending.flatMap((request) => [showRequest(request), showChoices(session, id, request)]),
@@ -33,7 +33,7 @@ export function define(command: Command): void {
         const status = await (await session.client()).status(id);
         if (json) return printJson(status);
         const { result } = status;
-        const stalled = !result && (await session.isUnattended());
+        const stalled = !result && status.pending.length === 0 && (await session.isUnattended());
         const lines = [
           paint('bold', inline(`Run ${id}: agent ${status.agent}, ${status.state}, step ${status.step}`)),
           ...(result ? showEnded(session, result) : showOpen(session, id, status)),
