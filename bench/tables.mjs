@@ -32,6 +32,10 @@ const SHAPES = {
     row: (n) =>
       `${n + 1},${stamp(n).slice(0, 10)},Customer ${n % 5000},"Boxed, ""fragile"" goods",${1 + (n % 9)},${n % 20 ? bell().toFixed(2) : 'NA'}`,
   },
+  quoted: {
+    header: '"time","host","load","cost"',
+    row: (n) => `"${stamp(n)}","web-${n % 40}","${bell().toFixed(1)}","${bell().toFixed(2)}"`,
+  },
   european: {
     header: 'Datum;Empfänger;Betrag',
     row: (n) => `${10 + (n % 19)}.03.2024;Bäckerei Müller ${n % 100};${german(bell() * 3)}`,
@@ -86,10 +90,11 @@ async function measure(path, method) {
 }
 
 function compare({ mb, runs, shapes, python }) {
-  const fastest = (program, ...args) =>
-    times(Number(runs), () => JSON.parse(execFileSync(program, args, { encoding: 'utf8' }))).sort(
-      (a, b) => a.ms - b.ms,
-    )[0];
+  const once = (program, args) => {
+    const start = performance.now();
+    return { ...JSON.parse(execFileSync(program, args, { encoding: 'utf8' })), processMs: performance.now() - start };
+  };
+  const fastest = (program, ...args) => times(Number(runs), () => once(program, args)).sort((a, b) => a.ms - b.ms)[0];
   const errand = (path, method) => fastest(process.execPath, fileURLToPath(import.meta.url), path, method);
   const folder = mkdtempSync(join(tmpdir(), 'errand-bench-'));
   const [path, tenth] = [join(folder, 'full.csv'), join(folder, 'tenth.csv')];
@@ -102,7 +107,7 @@ function compare({ mb, runs, shapes, python }) {
         const ours = errand(path, method);
         const theirs =
           python && fastest(python, '-c', PANDAS, path, method, JSON.stringify(SHAPES[shape].pandas ?? {}));
-        const brief = ({ ms, cpuMs, mb }) => `${Math.round(ms)} ms, ${Math.round(cpuMs)} ms CPU, ${Math.round(mb)} MB`;
+        const brief = ({ ms, processMs, cpuMs, mb }) => [ms, processMs, cpuMs, mb].map(Math.round).join(' / ');
         rows.push({
           shape,
           method,
@@ -116,6 +121,7 @@ function compare({ mb, runs, shapes, python }) {
   } finally {
     rmSync(folder, { recursive: true });
   }
+  console.log('Each cell: ms for the call / ms for the whole process / ms of CPU / peak MB');
   console.table(rows);
 }
 

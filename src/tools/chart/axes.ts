@@ -64,7 +64,7 @@ function timeAxis(lists: number[][]): Axis {
 function categoryAxis(names: string[], width: number): Axis {
   const step = width / names.length;
   const slanted = names.some((name) => widthOf(name.slice(0, 200)) > step - 6);
-  const every = slanted ? Math.ceil(13 / step) : 1;
+  const every = slanted ? Math.ceil(16 / step) : 1;
   const ticks = names.flatMap((name, value) =>
     value % every === 0 ? [{ value, label: fitted(name, slanted ? 170 : step) }] : [],
   );

@@ -30,7 +30,7 @@ interface Frame {
 export function draw(plot: Plot): string {
   const { series, type } = plot;
   const bars = type === 'bar' && plot.axis.kind === 'category' ? plot.axis.names.length : 0;
-  const plotWidth = Math.max(680, bars * Math.max(14, series.length * 6));
+  const plotWidth = Math.max(680, bars * Math.max(17, series.length * 6));
   // A bar's length is its value, so its axis starts at zero.
   const side = numberAxis([...series.map((line) => line.ys), type === 'bar' ? [0] : []], 6);
   const foot = bottomAxis(plot, plotWidth);

@@ -1,12 +1,21 @@
 import type { Cursor } from './cursor.js';
 import { LIMITS, tooLarge } from './limits.js';
-import { isNumeric, Kind, NumberReader } from './numbers.js';
+import { isMissing, isNumeric, Kind, NumberReader } from './numbers.js';
 import type { CellType } from './sample.js';
+
+const SCIENTIFIC = /^-?\d\.\d+e[+-]?\d\d?$/i;
+
+function holds(bytes: Buffer, at: number, part: Uint8Array): boolean {
+  for (let index = 0; index < part.length; index++) if (bytes[at + index] !== part[index]) return false;
+  return true;
+}
 
 /** One column's cells as numbers, by row index. A column of dates or words keeps nothing, and is read on demand. */
 export class Cells {
   kinds: Uint8Array;
   readonly units = new Set<string>();
+  private before: Uint8Array = Buffer.alloc(0);
+  private after: Uint8Array = Buffer.alloc(0);
   /** Single precision while that loses nothing, which halves the memory of whole numbers. */
   private narrow: Float32Array;
   private wide: Float64Array | undefined = undefined;
@@ -26,6 +35,32 @@ export class Cells {
     if (this.wide !== undefined) this.wide[index] = value;
     else if (Math.fround(value) === value || Number.isNaN(value)) this.narrow[index] = value;
     else this.widen(index)[index] = value;
+  }
+
+  /** Reads the commonest cells quickly: numbers, numbers with the column's usual unit, exponents and NA. */
+  read(reader: NumberReader, bytes: Buffer, start: number, end: number): Kind {
+    const { before, after } = this;
+    const from = start + before.length;
+    const to = end - after.length;
+    const dressed = from < to && holds(bytes, start, before) && holds(bytes, to, after);
+    const kind = dressed ? reader.fromBytes(bytes, from, to) : reader.fromBytes(bytes, start, end);
+    if (kind !== Kind.text || end - start > 32) return kind;
+    const text = bytes.toString('latin1', start, end);
+    if (text.length <= 4 && isMissing(text)) return Kind.missing;
+    if (!SCIENTIFIC.test(text)) return Kind.text;
+    reader.value = Number(text) + 0;
+    return Kind.point;
+  }
+
+  /** Notes the unit that `reader` has just found in a cell, and the bytes around its digits if they mean no more. */
+  learnUnit(reader: NumberReader, bytes: Buffer, start: number, end: number): void {
+    const { unit, value } = reader;
+    this.units.add(unit);
+    if (value <= 0 || this.before.length + this.after.length > 0) return;
+    const [, before, after] = /^([^\d.,+]*)\d(?:.*\d)?([^\d.,]*)$/.exec(bytes.toString('latin1', start, end)) ?? [];
+    if (before === undefined || after === undefined) return;
+    this.before = bytes.subarray(start, start + before.length);
+    this.after = bytes.subarray(end - after.length, end);
   }
 
   /** Moves the first `used` values to double precision. */
@@ -85,11 +120,11 @@ export class Body {
       const start = starts[column] as number;
       const end = ends[column] as number;
       if (column < count && end > start) {
-        kind = reader.fromBytes(bytes, start, end);
+        kind = target.read(reader, bytes, start, end);
         if (kind === Kind.text) {
           kind = reader.fromText(cursor.text(column));
           if (kind === Kind.text) words++;
-          else if (reader.unit) target.units.add(reader.unit);
+          else if (reader.unit && isNumeric(kind)) target.learnUnit(reader, bytes, start, end);
         }
         if (bareNumbers && isNumeric(kind) && !cursor.isQuoted(column)) kind = Kind.plain;
       }

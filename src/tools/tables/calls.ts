@@ -14,7 +14,9 @@ export const TABLE_TIMEOUT = '2m';
 /** Clears the path with the workspace, and picks the reader's options out of a tool's arguments. */
 export async function tableFile(args: ReadOptions & { path: string }, { files }: ToolContext): Promise<TableFile> {
   const file = await files.readable(args.path);
-  return { file, label: files.display(file), options: readOptionsSchema.strip().parse(args) };
+  // Models often fill an option that they do not need with an empty string.
+  const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== ''));
+  return { file, label: files.display(file), options: readOptionsSchema.strip().parse(given) };
 }
 
 /** Calls a function on a table: in a thread, unless the file is small text. A small workbook may unpack to any size. */

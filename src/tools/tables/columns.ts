@@ -27,7 +27,7 @@ type Tally = [
 ];
 
 const IDENTIFIER = /(?:^|[\W_])(?:id|code|zip|postcode|phone|sku|no|nr|number|ref|reference|account)\.?$|[a-z]I[dD]$/i;
-const DATE_NAME = /^(?!(?:.*[ _])?to[ _]date)(?:.*[ _])?(?:date|datum|fecha|日期)$/i;
+const DATE_NAME = /^(?!(?:.*[ _])?to[ _]date)(?:.*[ _])?(?:date|datetime|timestamp|datum|fecha|日期)$/i;
 const SAME_CURRENCY = [/^(?:€|EUR)$/, /^(?:£|GBP)$/, /^(?:\$|US\$|USD)$/, /^(?:¥|元|CNY|RMB)$/];
 
 /** Exact where words are among the numbers. Otherwise it stops at a few of each kind, which is all that is asked. */
@@ -47,6 +47,15 @@ function tallyOf(cells: Cells, length: number): Tally {
 function isMostlyNumbers(tally: Tally): boolean {
   const numbers = tally[1] + tally[2] + tally[3] + tally[4] + tally[5];
   return numbers > 0 && numbers >= tally[Kind.text] * 3;
+}
+
+function hasOpenMarks(tally: Tally): boolean {
+  return tally[Kind.pointOrGroup] + tally[Kind.commaOrGroup] > 0;
+}
+
+/** The cells whose mark groups thousands, given the decimal one. */
+function groupingKind(decimal: '.' | ','): Kind {
+  return decimal === '.' ? Kind.commaOrGroup : Kind.pointOrGroup;
 }
 
 function markShown(tallies: Tally[]): '.' | ',' | 'both' | undefined {
@@ -69,22 +78,29 @@ function markImplied(cells: Cells, tally: Tally, body: Body): '.' | ',' | undefi
   }
   const separator = String.fromCharCode(body.cursor.separator);
   // Whole numbers beside them, and never one or two decimals: that is how grouped thousands look.
-  const grouped = small && points + commas >= (points > 0 && separator === ',' ? 10 : 3);
+  const grouped = small && points + commas >= 10;
   const money = [...cells.units].some((unit) => /[$£¥₹]/.test(unit));
   if (commas > 0) return separator === ',' || grouped || money ? '.' : undefined;
-  return separator === ';' || grouped || cells.units.has('€') ? undefined : '.';
+  if (separator === ';') return grouped ? ',' : undefined;
+  return grouped || cells.units.has('€') ? undefined : '.';
 }
 
 /** Settles 1.234 and 1,234 in every column. Returns the reason, by column, where that cannot be done. */
 export function settleDecimals(body: Body, given: ReadOptions['decimal']): Map<number, string> {
   const tallies = body.cells.map((cells) => cells && tallyOf(cells, body.length));
   const fileMark = markShown(tallies.filter((tally): tally is Tally => tally !== undefined && isMostlyNumbers(tally)));
+  const implied = body.cells.map((cells, column) => {
+    const tally = tallies[column];
+    return cells && tally && !fileMark && hasOpenMarks(tally) ? markImplied(cells, tally, body) : undefined;
+  });
+  // A column that clearly groups its thousands speaks for the others.
+  const grouper = tallies.findIndex((tally, column) => implied[column] && tally?.[groupingKind(implied[column])]);
   const open = new Map<number, string>();
   body.cells.forEach((cells, column) => {
     const tally = tallies[column];
-    if (!cells || !tally || tally[Kind.pointOrGroup] + tally[Kind.commaOrGroup] === 0) return;
+    if (!cells || !tally || !hasOpenMarks(tally)) return;
     const own = markShown([tally]);
-    const mark = own === '.' || own === ',' ? own : (given ?? own ?? fileMark ?? markImplied(cells, tally, body));
+    const mark = own === '.' || own === ',' ? own : (given ?? own ?? fileMark ?? implied[column] ?? implied[grouper]);
     const { kinds, values } = cells;
     if (mark !== '.' && mark !== ',') {
       const index = kinds.findIndex((kind) => kind === Kind.pointOrGroup || kind === Kind.commaOrGroup);
@@ -95,7 +111,7 @@ export function settleDecimals(body: Body, given: ReadOptions['decimal']): Map<n
       );
       return;
     }
-    const grouping = mark === '.' ? Kind.commaOrGroup : Kind.pointOrGroup;
+    const grouping = groupingKind(mark);
     if (tally[grouping] === 0) return;
     for (let index = 0; index < body.length; index++) {
       if (kinds[index] === grouping) values[index] = Math.round((values[index] as number) * 1000);
@@ -116,12 +132,10 @@ export function readNumbers(body: Body, column: number, name: string, ambiguity:
   if (!isMostlyNumbers(tally) || (tally[Kind.text] > 0 && IDENTIFIER.test(name))) {
     return { type: 'text', why: `it holds text, such as ${example(Kind.text)}` };
   }
-  if (
-    DATE_NAME.test(name) &&
-    cells.values.subarray(0, body.length).every((value) => !(value < 20_000 || value > 80_000))
-  ) {
+  const dayNumber = (value: number): boolean =>
+    (value > 20_000 && value < 80_000) || (value > 19e6 && value < 22e6) || Number.isNaN(value);
+  if (DATE_NAME.test(name) && cells.values.subarray(0, body.length).every(dayNumber))
     return { type: 'date', order: 'serial' };
-  }
   if (ambiguity) return { type: 'text', why: ambiguity, ambiguous: true };
   const units = [...cells.units];
   if (units.length > 1 && !SAME_CURRENCY.some((same) => units.every((unit) => same.test(unit)))) {

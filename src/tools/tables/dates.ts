@@ -1,4 +1,4 @@
-/** `serial` is a spreadsheet's count of days, left in a column that lost its format. */
+/** `serial` is a date written as one number: 20240105, or a spreadsheet's 45296. */
 export type DateOrder = 'dmy' | 'mdy' | 'ymd' | 'serial';
 
 const TIME = String.raw`(?:(?:T|,? +| at )(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)? ?([ap]\.?m\.?)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?|[A-Z]{2,3}T)?)?`;
@@ -47,6 +47,8 @@ function isoDay(yearText: string, month: number, day: number): string | undefine
  */
 export function isoDate(text: string, order: DateOrder): string | undefined {
   if (text.length > 48) return undefined;
+  if (order === 'serial' && /^\d{8}$/.test(text))
+    return isoDay(text.slice(0, 4), Number(text.slice(4, 6)), Number(text.slice(6)));
   if (order === 'serial')
     return /^\d{5}(?:[.,]\d+)?$/.test(text) ? serialDate(Number(text.replace(',', '.'))) : undefined;
   if (ALREADY_ISO.test(text)) return text;

@@ -23,11 +23,16 @@ export function findHeader(rows: Row[]): Header {
   const below = rows[index + 1];
   const cells = [...row.cells];
   if (below && isUnits(below, shape)) return { row, firstRow: below.row + 1, cells };
-  // Under merged headings, the name of a column that spans both rows is in the upper one.
   const above = rows[index - 1];
-  if (above && !row.afterBlank && above.filled > 1 && cells[0] === '' && above.cells.length >= cells.length - 1) {
-    above.cells.forEach((text, column) => {
-      if (!cells[column] && shape.types[column] !== 'blank') cells[column] = text;
+  if (above && !row.afterBlank && above.filled > 1 && above.cells.length >= cells.length - 1) {
+    // Under merged headings, a column that spans both rows is named in the upper one, and repeated names need theirs.
+    let heading = '';
+    const repeats = (name: string): boolean => row.cells.indexOf(name) !== row.cells.lastIndexOf(name);
+    row.cells.forEach((name, column) => {
+      heading = above.cells[column] || heading;
+      if (name)
+        cells[column] = repeats(name) && above.cells.slice(2).some(Boolean) ? `${heading} ${name}`.trim() : name;
+      else if (row.cells[0] === '' && shape.types[column] !== 'blank') cells[column] = above.cells[column] ?? '';
     });
   }
   return { row, firstRow: row.row + 1, cells };
@@ -46,7 +51,9 @@ function coverage(row: Row, shape: Shape): number {
   return (named + index) / Math.max(1, used.length);
 }
 
+/** A row of units, or the rule under a header in Markdown. */
 function isUnits(row: Row, shape: Shape): boolean {
+  if (row.cells.every((cell) => /^(?::?[-=]{2,}:?)?$/.test(cell))) return true;
   const { hits, misses } = fit(row, shape);
   const units = row.cells.filter((cell, column) => shape.types[column] === 'number' && UNIT.test(cell)).length;
   const labelled = row.cells.some((cell, column) => shape.types[column] === 'text' && cell !== '');

@@ -13,6 +13,7 @@ export const readOptionsSchema = z.strictObject({
   headerRow: z.number().int().min(0).optional().describe('The row of column names, from 1; 0 for none'),
   lastRow: z.number().int().min(1).optional().describe('The last row of data'),
   skipRows: z.array(z.number().int().min(1)).optional().describe('Rows to leave out'),
+  keepTotals: z.boolean().optional().describe('Treat rows of totals as data'),
   decimal: z.enum(['.', ',']).optional().describe('The decimal mark, when reported as ambiguous'),
   dateOrder: z.enum(['dmy', 'mdy', 'ymd']).optional().describe('When dates are reported as ambiguous'),
   textColumns: z.array(z.string()).optional().describe('Columns to keep as written'),

@@ -1,7 +1,7 @@
 // The fast lane. Nearly every row of a large file is plainly data, and is read here in one pass over its bytes. At
 // the first doubt it stops before that row, and the cursor and the rules of scan.ts take over. Both lanes must
 // give the same result.
-import type { Body, Cells } from './body.js';
+import type { Body } from './body.js';
 import { isNumeric, Kind, NumberReader, POWERS } from './numbers.js';
 import { mayLabelTotal } from './totals.js';
 
@@ -13,6 +13,12 @@ const COMMA = 44;
 const MINUS = 45;
 const POINT = 46;
 const ZERO = 48;
+const PLUS = 43;
+const LETTER_E = 101;
+
+function isDigit(byte: number | undefined): boolean {
+  return ((byte as number) - ZERO) >>> 0 < 10;
+}
 
 export interface Lane {
   /** Just past the last line feed, so that every scan below meets one. */
@@ -27,6 +33,7 @@ export interface Lane {
 export function addPlainRows(body: Body, lane: Lane): void {
   const { cursor, cells, positions, rows, bareNumbers } = body;
   const { bytes, separator } = cursor;
+  if (separator === SPACE) return;
   const { end, nameStart, nameLength } = lane;
   const last = cells.length - 1;
   const reader = new NumberReader();
@@ -40,8 +47,9 @@ export function addPlainRows(body: Body, lane: Lane): void {
     let byte = 0;
     for (let column = 0; column <= last; column++) {
       const target = cells[column];
-      const start = at;
       byte = bytes[at] as number;
+      while (byte === SPACE) byte = bytes[++at] as number;
+      const start = at;
       if (target === undefined) {
         if (byte === QUOTE) {
           do {
@@ -50,10 +58,7 @@ export function addPlainRows(body: Body, lane: Lane): void {
             if (byte === LF) break nextRow;
             byte = bytes[++at] as number;
           } while (byte === QUOTE);
-        } else {
-          if (byte === SPACE) break nextRow;
-          while (byte !== separator && byte > CR) byte = bytes[++at] as number;
-        }
+        } else while (byte !== separator && byte > CR) byte = bytes[++at] as number;
         const inset = bytes[start] === QUOTE ? 1 : 0;
         const length = at - start - 2 * inset;
         if (length > 0) {
@@ -62,18 +67,22 @@ export function addPlainRows(body: Body, lane: Lane): void {
           if (length === nameLength && bytes[start + inset] === nameStart && filled === 1) break nextRow;
         }
       } else {
+        const quoted = byte === QUOTE;
+        if (quoted) byte = bytes[++at] as number;
+        const from = at;
+        const close = quoted ? QUOTE : separator;
         const negative = byte === MINUS;
         if (negative) byte = bytes[++at] as number;
         const first = at;
         const padded = byte === ZERO;
         let low = 0;
-        for (; (byte - ZERO) >>> 0 < 10; byte = bytes[++at] as number) low = (Math.imul(low, 10) + byte - ZERO) | 0;
+        for (; isDigit(byte); byte = bytes[++at] as number) low = (Math.imul(low, 10) + byte - ZERO) | 0;
         const lead = at - first;
         let decimals = 0;
         let kind: Kind = Kind.plain;
         if (byte === POINT || byte === comma) {
           const point = byte === POINT;
-          for (byte = bytes[++at] as number; (byte - ZERO) >>> 0 < 10; byte = bytes[++at] as number) {
+          for (byte = bytes[++at] as number; isDigit(byte); byte = bytes[++at] as number) {
             low = (Math.imul(low, 10) + byte - ZERO) | 0;
           }
           decimals = at - first - lead - 1;
@@ -81,22 +90,37 @@ export function addPlainRows(body: Body, lane: Lane): void {
           else kind = point ? Kind.point : Kind.comma;
         }
         const digits = lead + decimals;
+        if ((byte | 32) === LETTER_E && lead === 1 && decimals > 0) {
+          // An exponent as programs write it, such as e-05, only moves the point.
+          const shift = ((bytes[at + 2] as number) - ZERO) * 10 + (bytes[at + 3] as number) - ZERO;
+          const moved = bytes[at + 1] === MINUS ? decimals + shift : bytes[at + 1] === PLUS ? decimals - shift : -1;
+          if (isDigit(bytes[at + 2]) && isDigit(bytes[at + 3]) && moved >= 0 && moved < POWERS.length) {
+            decimals = moved;
+            kind = bytes[first + 1] === POINT ? Kind.point : Kind.comma;
+            at += 4;
+            byte = bytes[at] as number;
+          }
+        }
         let value = Number.NaN;
-        if ((byte === separator || byte <= CR) && lead > 0 && !(padded && lead > 1) && lead < 16 && digits < 19) {
+        if ((byte === close || byte <= CR) && lead > 0 && !(padded && lead > 1) && lead < 16 && digits < 19) {
           value = digits < 10 ? low / (POWERS[decimals] as number) : longDecimal(bytes, first, digits, decimals, low);
           if (negative) value = 0 - value;
-          if (bareNumbers) kind = Kind.plain;
+          if (bareNumbers && !quoted) kind = Kind.plain;
           filled++;
-        } else if (at === start && (byte === separator || byte <= CR)) kind = Kind.missing;
+        } else if (at === from && (byte === close || byte <= CR)) kind = Kind.missing;
         else {
-          if (bareNumbers) break nextRow;
-          while (byte !== separator && byte > CR) byte = bytes[++at] as number;
-          kind = bytes[start] === SPACE || bytes[at - 1] === SPACE ? Kind.text : reader.fromBytes(bytes, start, at);
+          while (byte !== close && byte > CR) byte = bytes[++at] as number;
+          if (bareNumbers || bytes[from] === SPACE || bytes[at - 1] === SPACE) break nextRow;
+          kind = target.read(reader, bytes, from, at);
           if (kind === Kind.text) break nextRow;
           if (isNumeric(kind)) value = reader.value;
           filled++;
         }
-        (target as Cells).set(index, kind, value);
+        if (quoted) {
+          if (byte !== QUOTE) break nextRow;
+          byte = bytes[++at] as number;
+        }
+        target.set(index, kind, value);
       }
       at++;
       if (column < last && byte !== separator) break nextRow;

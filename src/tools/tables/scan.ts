@@ -66,8 +66,13 @@ export function scanRows(scan: Scan): Scanned {
     }
     const words = body.add(position);
     const start = cursor.starts[first] as number;
-    const likeHeader = cursor.bytes[start] === name[0] && (cursor.ends[first] as number) - start === name.length;
-    if (words > 0 || likeHeader || (afterBlank && gaps === 1) || (cursor.filled === 1 && sparse >= 1)) {
+    const likeHeader = cursor.bytes[start] === name[0] && name.equals(cursor.bytes.subarray(start, cursor.ends[first]));
+    // Nearly every row is plainly data, and is never turned into strings.
+    if (
+      likeHeader ||
+      (afterBlank && (words > 0 || gaps === 1)) ||
+      (cursor.filled === 1 && (sparse >= 1 || words > 0))
+    ) {
       const row = currentRow(cursor, position, afterBlank);
       const reason = oddRow(row, scan, gaps);
       if (reason) {
@@ -172,7 +177,7 @@ function trimFooter(scan: Scan): Row[] {
   const footer: Row[] = [];
   while (body.length > 1 && footer.length < FOOTER_ROWS) {
     const row = rowAt(body, body.length - 1);
-    if (!isFooter(row, scan)) break;
+    if (!isFooter(row, scan) || (scan.options.keepTotals && totalLabel(row.cells))) break;
     footer.unshift(row);
     body.length--;
   }

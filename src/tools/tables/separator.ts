@@ -7,6 +7,7 @@ const CANDIDATES = ['\t', ';', '|', ','].map((mark) => mark.charCodeAt(0));
 /** No byte at all, for a file of one column. */
 export const NO_SEPARATOR = 256;
 const ROWS = 200;
+const SPACE = 32;
 
 export function findSeparator(bytes: Buffer, given: string | undefined): number {
   const stated = given ?? /^"?sep=(\\t|.)/i.exec(bytes.toString('latin1', 0, 8))?.[1];
@@ -24,7 +25,7 @@ export function findSeparator(bytes: Buffer, given: string | undefined): number 
     if (score > best.score) best = { separator, score };
   }
   if (refusal && best.score === 0) throw refusal;
-  return best.separator;
+  return best.score === 0 && isSpaced(firstRows(bytes, SPACE).rows) ? SPACE : best.separator;
 }
 
 function firstRows(bytes: Buffer, separator: number): { rows: string[][]; fault?: ToolError } {
@@ -38,6 +39,15 @@ function firstRows(bytes: Buffer, separator: number): { rows: string[][]; fault?
     return { rows, fault: error };
   }
   return { rows };
+}
+
+/** Spaces separate only figures that line up, as instruments and scripts write them. */
+function isSpaced(rows: string[][]): boolean {
+  const [names = [], ...below] = rows.map((cells) => cells.filter(Boolean));
+  const figures = (cells: string[]): boolean =>
+    cells.filter((cell) => cellType(cell) === 'number').length * 2 > cells.length;
+  const alike = below.every((cells) => cells.length === names.length && figures(cells));
+  return names.length > 1 && alike && below.some((cells) => cellType(cells.join(' ')) === 'text');
 }
 
 /** The right separator splits most rows, into the same number of cells, and leaves numbers and dates whole. */

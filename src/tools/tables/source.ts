@@ -6,10 +6,10 @@ import { scannable } from './encoding.js';
 import { jsonGrid } from './json.js';
 import { LIMITS, megabytes, tooLarge } from './limits.js';
 import type { ReadOptions, TableFile } from './options.js';
-import { findSeparator } from './separator.js';
+import { findSeparator, NO_SEPARATOR } from './separator.js';
 
 /**
- * Any format as delimited UTF-8, so that one reader serves them all. Workbooks and JSON are rewritten with commas:
+ * Any format as delimited text, so that one reader serves them all. Workbooks and JSON are rewritten with commas:
  * their own numbers bare, and all else in quotes.
  */
 export interface Grid {
@@ -61,11 +61,23 @@ function unfenced(bytes: Buffer): Buffer {
   return bytes.subarray(opening, closing > opening ? closing + 1 : undefined);
 }
 
+/** A spreadsheet that opened a CSV file as one column saves each whole line in quotes. */
+function unwrapped(bytes: Buffer): Buffer | undefined {
+  if (!/^"[^\r\n]*[,;\t][^\s\d][^\r\n]*"[\r\n]/.test(bytes.toString('latin1', 0, 8192))) return undefined;
+  const lines = bytes.toString('latin1').replace(/^"(.*)"$/gm, (_, line: string) => line.replaceAll('""', '"'));
+  return Buffer.from(lines, 'latin1');
+}
+
 export function textGrid(text: Buffer, label: string, options: ReadOptions, namedJson: boolean): Grid {
   const bytes = unfenced(text);
   const json = options.separator ? undefined : jsonGrid(bytes, label, options.sheet, namedJson);
   if (typeof json === 'string') return textGrid(Buffer.from(json), label, options, false);
-  return json ?? { format: 'csv', bytes, separator: findSeparator(bytes, options.separator) };
+  if (json) return json;
+  const separator = findSeparator(bytes, options.separator);
+  const inner = separator === NO_SEPARATOR ? unwrapped(bytes) : undefined;
+  const innerSeparator = inner ? findSeparator(inner, undefined) : NO_SEPARATOR;
+  if (inner && innerSeparator !== NO_SEPARATOR) return { format: 'csv', bytes: inner, separator: innerSeparator };
+  return { format: 'csv', bytes, separator };
 }
 
 function refuseForeign(bytes: Buffer, label: string): void {

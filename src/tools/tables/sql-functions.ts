@@ -10,18 +10,19 @@ interface Aggregate {
 }
 
 /** Adds numbers as the decimals that they are written as, so that 0.1 + 0.2 - 0.3 is 0. */
-export class ExactSum implements Aggregate {
+class ExactSum implements Aggregate {
   count = 0;
-  /** Amounts with up to two decimals, which most are, add up quickly and exactly here. */
-  private cents = 0;
+  /** Figures with up to six decimals, which most are, add up quickly and exactly here until it fills. */
+  private millionths = 0;
   private units = 0n;
-  private scale = 2;
+  private scale = 6;
 
   add(value: number, weight: 1 | -1): void {
     this.count += weight;
-    const cents = Math.round(value * 100);
-    if (cents / 100 === value && Math.abs(cents) + Math.abs(this.cents) < 2 ** 50) {
-      this.cents += cents * weight;
+    const millionths = Math.round(value * 1e6);
+    if (millionths / 1e6 === value && Math.abs(millionths) < 1e15) {
+      this.millionths += millionths * weight;
+      if (Math.abs(this.millionths) > 2 ** 52) this.carry();
       return;
     }
     const [digits = '', exponent] = (tidy(value) * weight).toExponential().split('e');
@@ -35,7 +36,13 @@ export class ExactSum implements Aggregate {
 
   result(): number | null {
     if (this.count === 0) return null;
-    return Number(`${this.units + BigInt(this.cents) * 10n ** BigInt(this.scale - 2)}e-${this.scale}`);
+    this.carry();
+    return Number(`${this.units}e-${this.scale}`);
+  }
+
+  private carry(): void {
+    this.units += BigInt(this.millionths) * 10n ** BigInt(this.scale - 6);
+    this.millionths = 0;
   }
 }
 
@@ -77,31 +84,56 @@ function round(value: number, places: number): number {
   return Math.sign(value) * shift(Math.round(shift(Math.abs(tidy(value)), places)), -places) || 0;
 }
 
+/** Its steps run once a row, so they use the engine's own exports and not the wrappers. */
+function addAggregate({ capi, wasm }: Sqlite3Static, db: Database, name: string, create: () => Aggregate): number[] {
+  const raw = wasm.exports;
+  const states = new Map<number, Aggregate>();
+  const stateOf = (context: number): Aggregate => {
+    const key = raw.sqlite3_aggregate_context(context, 1);
+    if (!states.has(key)) states.set(key, create());
+    return states.get(key) as Aggregate;
+  };
+  const step = (weight: 1 | -1) => (context: number, _count: number, values: number) => {
+    const value = wasm.heap32()[values / 4] as number;
+    const type = raw.sqlite3_value_type(value);
+    try {
+      if (type === capi.SQLITE_NULL) return;
+      const number = type <= capi.SQLITE_FLOAT ? raw.sqlite3_value_double(value) : capi.sqlite3_value_to_js(value);
+      stateOf(context).add(numberOf(number, name), weight);
+    } catch (error) {
+      capi.sqlite3_result_error_js(context, error as Error);
+    }
+  };
+  const finish = (context: number): Aggregate => {
+    const state = stateOf(context);
+    states.delete(raw.sqlite3_aggregate_context(context, 1));
+    return state;
+  };
+  const [xStep, xInverse] = [step(1), step(-1)].map((call) => wasm.installFunction(call, 'v(pip)')) as [number, number];
+  const xValue = (context: number): SqlValue => stateOf(context).result();
+  capi.sqlite3_create_window_function(
+    db,
+    name,
+    1,
+    capi.SQLITE_UTF8,
+    0,
+    xStep,
+    (context) => finish(context).result(),
+    xValue,
+    xInverse,
+    0,
+  );
+  return [xStep, xInverse];
+}
+
 /** Replaces the built-in functions that get money or non-English text wrong, and adds the usual statistics. */
-export function addFunctions({ capi }: Sqlite3Static, db: Database): void {
-  for (const [name, create] of Object.entries(AGGREGATES)) {
-    const states = new Map<number, Aggregate>();
-    const stateOf = (context: number): [number, Aggregate] => {
-      const key = capi.sqlite3_aggregate_context(context, 1);
-      const state = states.get(key) ?? create();
-      states.set(key, state);
-      return [key, state];
-    };
-    const step = (weight: 1 | -1) => (context: number, value: SqlValue) => {
-      if (value !== null) stateOf(context)[1].add(numberOf(value, name), weight);
-    };
-    db.createFunction(name, {
-      arity: 1,
-      xStep: step(1),
-      xInverse: step(-1),
-      xValue: (context: number) => stateOf(context)[1].result(),
-      xFinal(context: number) {
-        const [key, state] = stateOf(context);
-        states.delete(key);
-        return state.result();
-      },
-    });
-  }
+export function addFunctions(sqlite: Sqlite3Static, db: Database): void {
+  const installed = Object.entries(AGGREGATES).flatMap(([name, create]) => addAggregate(sqlite, db, name, create));
+  db.onclose = {
+    after() {
+      for (const pointer of installed) sqlite.wasm.uninstallFunction(pointer);
+    },
+  };
   const scalar = (name: string, arity: number, call: (value: SqlValue, extra?: SqlValue) => SqlValue): void => {
     const xFunc = (_: number, value: SqlValue, extra?: SqlValue): SqlValue =>
       value === null ? null : call(value, extra);

@@ -55,9 +55,10 @@ export function tableOf(grid: Grid, label: string, options: ReadOptions): Table 
     ? scanRecords(body, options)
     : scanRows({ body, header, shape, options, skipped, delimited: grid.format === 'csv' });
   const ambiguities = settleDecimals(body, options.decimal);
-  const totals = grid.records
-    ? []
-    : confirmTotals(body, shape, scanned.totals).filter((index) => body.rows[index] !== options.lastRow);
+  const totals =
+    grid.records || options.keepTotals
+      ? []
+      : confirmTotals(body, shape, scanned.totals).filter((index) => body.rows[index] !== options.lastRow);
   for (const index of totals) skipped.add('total', body.rows[index] as number, body.read(index).texts());
   body.remove(totals);
 
@@ -133,11 +134,11 @@ function widthOf(header: Header, sample: Row[], shape: Shape, grid: Grid): numbe
   );
 }
 
-/** Words and dates are not parsed for every row, unless the sample has a number among them or is too thin to tell. */
+/** Words and dates are not parsed for every row, unless the sample is too thin to tell. */
 function storedAs(column: number, sample: Row[], shape: Shape): CellType {
   const count = (type: CellType): number => sample.filter((row) => row.types[column] === type).length;
   const type = shape.types[column] ?? 'blank';
-  if (type === 'number' || count(type) < 20 || count('number') * 10 > count(type)) return 'number';
+  if (type === 'number' || type === 'blank' || count(type) < 20) return 'number';
   return type === 'text' && count('date') > 0 ? 'date' : type;
 }
 
@@ -163,7 +164,7 @@ function notesOn(header: Header, scanned: Scanned, body: Body, totals: number[],
   if (scanned.width > body.cells.length)
     notes.push('Some rows have more cells than the header has names. They are in columns named by number.');
   const kept = scanned.totals.length - totals.length;
-  if (kept > 0)
+  if (kept > 0 && !options.keepTotals)
     notes.push(`${kept} row(s) labelled like totals were kept as data, since they do not add up the rows above them.`);
   return notes;
 }

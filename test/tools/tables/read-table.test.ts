@@ -50,6 +50,9 @@ describe('files as people save them', () => {
       'month-first dates': dates('1/5/2024', '1/13/2024', '2/20/2024'),
       'month names': dates('Jan 5, 2024', '13-Jan-24', '20 February 2024'),
       'day numbers': dates('45296', '45304', '45342'),
+      'dates without marks': dates('20240105', '20240113', '20240220'),
+      'whole lines in quotes': (HEADER + ROWS).replace(/^.+$/gm, '"$&"'),
+      'a rule under the header': `${HEADER}---,---,---:\n${ROWS}`.replaceAll(',', ' | '),
       JSON: JSON.stringify(CLEAN),
       'fenced JSON Lines': `\`\`\`json\n${CLEAN.map((row) => JSON.stringify(row)).join('\n')}\n\`\`\`\n`,
       "an API's reply": JSON.stringify({ page: 1, result: { items: CLEAN } }),
@@ -123,6 +126,25 @@ describe('files as people save them', () => {
       headerRow: 0,
     });
     expect((await read('country,2022,2023\nPeru,5,6\nChad,7,9\n')).columns).toEqual(['country', '2022', '2023']);
+  });
+
+  it('joins merged headings to the names that repeat under them', async () => {
+    const { columns } = await read('Region,Sales,,Cost,\n,Q1,Q2,Q1,Q2\nNorth,5,2,3,4\nSouth,5,6,7,8\nEast,1,6,7,9\n');
+    expect(columns).toEqual(['Region', 'Sales Q1', 'Sales Q2', 'Cost Q1', 'Cost Q2']);
+  });
+
+  it('splits at spaces only where figures line up', async () => {
+    expect((await read('t   volts\n1   2.5\n10  3\n')).preview[1]).toEqual({ t: 10, volts: 3 });
+    expect((await read('full name\nAda Byron\nRoom 12\n')).columns).toEqual(['full name']);
+  });
+
+  it('keeps totals when asked to', async () => {
+    expect((await read(`${HEADER}${ROWS}Total,,1187.25\n`, { keepTotals: true })).rowCount).toBe(4);
+  });
+
+  it('takes marks as thousands when a long column never shows a fraction', async () => {
+    expect((await read(`a;b\n883;1.500\n${'7.738;2.500\n'.repeat(10)}`)).preview[1]).toEqual({ a: 7738, b: 2500 });
+    expect((await read('a;b\n1;x\n2,125;y\n3,375;z\n4,625;w\n')).types.a).toBe('text');
   });
 
   it('keeps codes as text', async () => {
@@ -279,8 +301,11 @@ describe('properties', () => {
     const property = fc.asyncProperty(
       fc.array(number, { minLength: 1, maxLength: 100 }),
       fc.constantFrom('\n', '\r\n', '\r'),
-      async (values, end) => {
-        const content = ['name,value', ...values.map((value) => `x,${value}`), ''].join(end);
+      fc.constantFrom<(value: number) => string>(String, (value) =>
+        value.toExponential().replace(/(?<=e.)(?=\d$)/, '0'),
+      ),
+      async (values, end, write) => {
+        const content = ['name,value', ...values.map((value) => `x,${write(value)}`), ''].join(end);
         expect(await column(content, 'value', { decimal: '.' })).toEqual(values.map((value) => value + 0));
       },
     );
@@ -302,6 +327,15 @@ describe('properties', () => {
       'x',
       '-',
       '1e3',
+      '1.50e+01',
+      '2.5e-011',
+      '"7"',
+      '""',
+      '$5',
+      '$.5',
+      '-$2',
+      '"$1,000.5"',
+      '"NA"',
       '4',
       '5',
       '6',
