@@ -61,7 +61,7 @@ export function requireRole(...roles: Role[]): MiddlewareHandler<ApiEnv> {
 }
 
 export function limitBody(maxSize: number): MiddlewareHandler {
-  return bodyLimit({
+  const limit = bodyLimit({
     maxSize,
     onError: (c) => {
       // The rest of the body is not read, so the connection cannot carry another request.
@@ -69,6 +69,14 @@ export function limitBody(maxSize: number): MiddlewareHandler {
       throw new ApiError('too_large', `body: larger than ${maxSize / 1024 / 1024} MiB.`, 'body');
     },
   });
+  return (c, next) => {
+    // To count a body of unstated length, Hono copies the request, which works only on Node's own kind.
+    if (c.req.header('content-length') === undefined && c.req.raw.body) {
+      const { url, method, headers, body, signal } = c.req.raw;
+      c.req.raw = new Request(url, { method, headers, body, signal, duplex: 'half' });
+    }
+    return limit(c, next);
+  };
 }
 
 /** Refuses JSON that would overflow a stack further on, or whose long ids were rounded in parsing. */

@@ -1,5 +1,6 @@
 // Workers write the index, so it misses what no worker saw: a run that none has taken, one that Temporal terminated,
 // and the last events of a worker that was killed. This compares it with Temporal and reads those histories.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { traceOf } from '../core/history.js';
 import { WORKFLOW_TYPE } from '../core/protocol.js';
@@ -18,7 +19,7 @@ const READS_PER_ROUND = 100;
 /** The index tells these apart by their time, which differs a little between a worker's clock and the history. */
 const COUNTED_AGAIN = ['fault', 'summary', 'checks'];
 
-async function reindex({ project, client, runs, closing }: ServerContext, id: string): Promise<void> {
+async function reindex({ project, client, runs }: ServerContext, id: string): Promise<void> {
   const { index } = project.storage;
   const [run, indexed] = await Promise.all([runs.find(id), index.run(id)]);
   if (!run) {
@@ -28,7 +29,7 @@ async function reindex({ project, client, runs, closing }: ServerContext, id: st
   }
   const known = indexed?.key === run.key && indexed.state !== 'pending';
   await runs.indexUntaken(run);
-  for await (const event of traceOf(id, readHistory(client.temporal, id, { signal: closing }))) {
+  for await (const event of traceOf(id, readHistory(client.temporal, id))) {
     if (event.type === 'ended' && event.result.reason === 'terminated') {
       // A terminated run leaves no result, but it spent what it spent.
       const usage = (await index.run(id))?.usage ?? event.result.usage;
@@ -91,10 +92,16 @@ export async function keepIndexHonest(context: ServerContext, restMs = REST_MS):
 
   while (!closing.aborted) {
     const began = performance.now();
+    // Temporal's client leaves a listener on the signal for every call, so each round has a signal of its own.
+    const round = new AbortController();
+    const abort = (): void => round.abort();
+    setMaxListeners(0, round.signal);
+    closing.addEventListener('abort', abort);
     await client.temporal
-      .withAbortSignal(closing, () => compare().catch(report))
+      .withAbortSignal(round.signal, () => compare().catch(report))
       // While Temporal is away, /readyz says so, and the next round tries again.
       .catch(() => undefined);
+    closing.removeEventListener('abort', abort);
     const rest = Math.min(Math.max(restMs, (performance.now() - began) * REST_PER_WORK), restMs * 30);
     await sleep(rest, undefined, { signal: closing }).catch(() => undefined);
   }

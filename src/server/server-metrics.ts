@@ -44,6 +44,6 @@ export function measureServer({ registry }: Metrics, index: RunIndex): Middlewar
   return async (c, next) => {
     const stop = replies.startTimer();
     await next();
-    stop({ method: c.req.method, route: routePath(c, -1), status: c.res.status });
+    stop({ method: c.req.method, route: routePath(c), status: c.res.status });
   };
 }

@@ -38,7 +38,10 @@ export async function send(route: string, init: RequestInit = {}): Promise<Respo
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => undefined);
-  throw new Refusal(response.status, body?.error?.message ?? `The server answered ${response.status}.`);
+  const { field, message = `The server answered ${response.status}.` } = body?.error ?? {};
+  // A field's name means nothing to someone who sees a form.
+  const words: string = message.replace(`${field}: `, '');
+  throw new Refusal(response.status, words.charAt(0).toUpperCase() + words.slice(1));
 }
 
 export async function get<T>(route: string): Promise<T> {

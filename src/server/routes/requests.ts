@@ -26,6 +26,9 @@ const params = runParams.extend({ requestId: nameSchema });
 /** Every open console asks for the inbox again and again, so they share one reading of it. */
 const INBOX_FRESH_MS = 500;
 
+/** The parts of a refused edit's message that were written for a model. */
+const FOR_THE_MODEL = / \S+ did not run, because its arguments are wrong:|\nTry: .*/g;
+
 function checkFit({ kind, arguments: original = {} }: PendingRequest, body: DecisionBody): void {
   const unfit = { approval: 'answer', question: 'approve', handoff: 'approve', 'unknown-outcome': undefined }[kind];
   if (body.action === unfit) throw invalid('action', `a request of the kind ${kind} does not take ${unfit}`);
@@ -116,7 +119,8 @@ export function addRequestRoutes(app: Api, { project, client, runs }: ServerCont
       const owner = asked.request.runId ?? id;
       const signature = hmac(decisionKey(project), signedText(owner, decision)).toString('hex');
       const reply = await client.decide(owner, { ...decision, signature });
-      if (!reply.accepted && reply.reason.startsWith('The edited arguments')) throw invalid('arguments', reply.reason);
+      if (!reply.accepted && reply.reason.startsWith('The edited arguments'))
+        throw invalid('arguments', reply.reason.replace(FOR_THE_MODEL, ''));
       if (!reply.accepted) throw new ApiError('conflict', reply.reason);
       inbox.clear();
       return c.json({ accepted: true as const }, 200);

@@ -121,9 +121,9 @@ function Summary({ run, checks }: { run: RunView; checks: CheckResult[] }): VNod
       {result && result.effects.length > 0 && (
         <Panel title="Effects">
           <Ticks
-            items={result.effects.map(({ tool, outcome, by }) => ({
+            items={result.effects.map(({ tool, outcome, by, note }) => ({
               text: tool,
-              note: sentenceCase(outcome) + (by ? ` · decided by ${by}` : ''),
+              note: [sentenceCase(outcome), by && `decided by ${by}`, note].filter(Boolean).join(' · '),
               tone: outcome === 'done' ? 'good' : 'bad',
             }))}
           />
@@ -169,7 +169,7 @@ function RunBody({ run, followed, reload }: { run: RunView; followed: Followed; 
           </a>,
         ]}
         {run.state === 'pending' && ' · No worker has taken this run yet.'}
-        {!result && run.detail && ` · ${run.detail}`}
+        {['waiting', 'retrying'].includes(run.state) && run.requests.length === 0 && run.detail && ` · ${run.detail}`}
       </p>
       <div class="columns">
         <div class="stack">
@@ -202,12 +202,12 @@ function RunBody({ run, followed, reload }: { run: RunView; followed: Followed; 
             onCitation={onCitation}
             version={events.findLast((event) => event.type === 'tool')?.seq ?? 0}
           />
-          <Panel title="Timeline">
-            <Timeline followed={followed} marked={marked} />
-            {steerable && <TalkBox id={run.id} />}
-          </Panel>
         </div>
         <Summary run={run} checks={result?.checks ?? checked?.checks ?? []} />
+        <Panel title="Timeline">
+          <Timeline followed={followed} marked={marked} />
+          {steerable && <TalkBox id={run.id} />}
+        </Panel>
       </div>
     </>
   );

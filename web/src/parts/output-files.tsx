@@ -60,7 +60,8 @@ function Picture({ alt, ...file }: OutputFile & { alt: string }): VNode {
 /** Shows the images that text in the file `from` names, when they are among the run's own `files`. */
 export function picturesOf(runId: string, files: string[], from = '') {
   return (href: string, alt: string): ComponentChildren => {
-    const wanted = from.replace(/[^/]*$/, '') + href.replace(/^\.\//, '');
+    // Tools tell the model a file's path from the project folder, so it may write that or a relative one.
+    const wanted = /^output\/[^/]+\/(.+)/.exec(href)?.[1] ?? from.replace(/[^/]*$/, '') + href.replace(/^\.\//, '');
     const name = files.find((file) => IMAGE.test(file) && [file, encodeURI(file)].some((as) => as === wanted));
     return name ? <Picture key={name} runId={runId} name={name} alt={alt || name} /> : undefined;
   };

@@ -90,7 +90,7 @@ export function RequestCard({ open, link, onDecided }: Props): VNode {
         {run.user && ` for ${run.user}`} · asked <When at={request.openedAt} />
         {request.expiresAt && [' · expires ', <When key="expiry" at={request.expiresAt} />]}
       </p>
-      {run.task && <p class="task clamp">{run.task}</p>}
+      {run.task && <p class="task">Task: {run.task}</p>}
       {request.why && <blockquote class="text">{request.why}</blockquote>}
       {request.question && <p class="text question">{request.question}</p>}
       <form ref={form} onSubmit={submit} class="stack">

@@ -83,10 +83,6 @@ function entry(event: RunEvent, step: RunEvent[], open: boolean): ComponentChild
       );
     case 'state':
       return event.state === 'paused' && <Line tone="muted">Paused.</Line>;
-    case 'plan':
-      return (
-        <Line tone="muted">{`Plan: ${event.plan.filter(({ done }) => done).length} of ${event.plan.length} done.`}</Line>
-      );
     case 'child':
       return (
         <Line>
