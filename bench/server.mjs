@@ -3,7 +3,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -23,7 +23,7 @@ const TARGET_MS = 100;
 const TOKEN = 'bench-0123456789abcdef';
 
 const { values: flags } = parseArgs({
-  options: { seconds: { type: 'string', default: '15' }, json: { type: 'boolean' } },
+  options: { seconds: { type: 'string', default: '20' }, json: { type: 'boolean' } },
 });
 const seconds = Math.min(Number(flags.seconds), 120);
 const root = mkdtempSync(join(tmpdir(), 'errand-bench-'));
@@ -176,6 +176,8 @@ async function measure() {
     listed,
     streams,
     seconds,
+    readsPerSecond: READS_PER_SECOND,
+    machineLoad: Number(loadavg()[0].toFixed(1)),
     serverCpuSeconds,
     serverMb: Math.round((await metric('process_resident_memory_bytes')) / 1e6),
     ms: {

@@ -28,6 +28,8 @@ interface Origin extends RunRef {
 
 export interface FoundRun extends Origin {
   closedAt?: string;
+  /** Changes whenever anything happens in the run. */
+  version: string;
 }
 
 function hashOf(value: unknown): string {
@@ -50,7 +52,10 @@ function noSuchRun(id: string): ApiError {
 
 export class Runs {
   private readonly origins = new LRUCache<string, Origin>({ max: 20_000 });
-  private readonly endings = new LRUCache<string, RunStatus>({ maxSize: 32 * 1024 * 1024, sizeCalculation: jsonBytes });
+  private readonly statuses = new LRUCache<string, { version: string; status: RunStatus }>({
+    maxSize: 32 * 1024 * 1024,
+    sizeCalculation: jsonBytes,
+  });
 
   constructor(
     private readonly project: Project,
@@ -68,7 +73,7 @@ export class Runs {
     const firstRunId = info.raw.workflowExecutionInfo?.firstRunId || info.runId;
     const origin = this.origins.get(firstRunId) ?? (await this.readOrigin(id, firstRunId));
     if (origin.untaken === undefined) this.origins.set(firstRunId, origin);
-    return { ...origin, closedAt: info.closeTime?.toISOString() };
+    return { ...origin, closedAt: info.closeTime?.toISOString(), version: `${info.runId} ${info.historyLength}` };
   }
 
   /** A run that the caller may not read is as absent as one that never was. */
@@ -79,9 +84,10 @@ export class Runs {
   }
 
   /** Masked as the run's events are, except for `pending`, which `showRequest` masks for each caller. */
-  async status({ id, key, reveal, closedAt }: FoundRun): Promise<RunStatus> {
-    const ending = closedAt && this.endings.get(key);
-    if (ending) return ending;
+  async status({ id, key, reveal, version }: FoundRun): Promise<RunStatus> {
+    // A status follows from the history, so no worker is asked again until that has grown.
+    const known = this.statuses.get(key);
+    if (known?.version === version) return known.status;
     const { plan, result, ...rest } = await this.client.status(id);
     const moment = { at: '', step: 0 };
     const status = {
@@ -91,7 +97,7 @@ export class Runs {
       plan: plan && maskEvent({ type: 'plan', ...moment, plan }, reveal).plan,
       result: result && maskEvent({ type: 'ended', ...moment, result }, reveal).result,
     };
-    if (closedAt && result) this.endings.set(key, status);
+    this.statuses.set(key, { version, status });
     return status;
   }
 

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { promisify } from 'node:util';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
 import { startHealthServer } from '../../src/server/health.js';
@@ -46,15 +47,11 @@ test('an encrypted run is unreadable at rest, and the stock CLI reads it through
   expect(stored.filter((file) => readFileSync(file).includes('hush'))).toEqual([]);
 
   const cli = await findTemporalCli(process.env);
-  const command = ['workflow', 'show', '-w', id, '--detailed', '--address', connection.address];
-  const show = (token: string) =>
-    new Promise<string>((resolve) => {
-      const codec = ['--codec-endpoint', `${url}/api/codec`, '--codec-auth', `Bearer ${token}`];
-      execFile(cli, [...command, ...codec], (_error, stdout, stderr) => resolve(stdout + stderr));
-    });
-  const all = await show(tokenOf('auditor'));
-  for (const part of ['task', 'result', 'argument', 'reason', 'failure']) expect(all).toContain(`hush-${part}`);
-  expect(await show(tokenOf('viewer'))).toMatch(/^(?!.*hush).*Forbidden/s);
+  const codec = ['--codec-endpoint', `${url}/api/codec`, '--codec-auth', `Bearer ${tokenOf('auditor')}`];
+  const show = ['workflow', 'show', '-w', id, '--detailed', '--address', connection.address];
+  const { stdout } = await promisify(execFile)(cli, [...show, ...codec], { maxBuffer: 1e8 });
+  for (const part of ['task', 'result', 'argument', 'reason', 'failure']) expect(stdout).toContain(`hush-${part}`);
+  expect((await as('viewer').post('/api/codec/decode', { payloads: [] })).status).toBe(403);
 
   const rotated = await createClient({ connection, taskQueue, env: { ERRAND_ENCRYPTION_KEYS: `${newKey()},${key}` } });
   context.onTestFinished(() => rotated.close());

@@ -37,3 +37,8 @@ export function visible(text: string): string {
     (char) => `⟨U+${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}⟩`,
   );
 }
+
+/** A task without the marks that tell the model which parts of it are data. */
+export function plainTask(task: string): string {
+  return task.replace(/<data source="[^"\n]*">\n?|\n?<\/data>/g, '');
+}

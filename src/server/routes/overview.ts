@@ -1,10 +1,11 @@
 // What the console shows beside single runs: who is calling, the agents, and statistics.
+import { LRUCache } from 'lru-cache';
 import { parseDuration } from '../../core/duration.js';
 import { hasRole } from '../access.js';
 import { describeAgents } from '../agents.js';
 import type { ServerContext } from '../context.js';
 import { invalid } from '../errors.js';
-import { agentListSchema, meSchema, statsFilterSchema, statsSchema } from '../schemas.js';
+import { agentListSchema, meSchema, type Statistics, statsFilterSchema, statsSchema } from '../schemas.js';
 import { type Api, json, operation, refusals } from './operation.js';
 
 function startOf(since: string): Date {
@@ -14,7 +15,12 @@ function startOf(since: string): Date {
   throw invalid('since', 'expected a duration such as 7d, or a date such as 2030-01-31');
 }
 
+/** Statistics read every run of their period, so callers who ask together share one reading. */
+const STATS_FRESH_MS = 1000;
+
 export function addOverviewRoutes(app: Api, { project, encryption }: ServerContext): void {
+  const recent = new LRUCache<string, Promise<Statistics>>({ max: 16, ttl: STATS_FRESH_MS });
+
   app.openapi(
     {
       method: 'get',
@@ -45,7 +51,11 @@ export function addOverviewRoutes(app: Api, { project, encryption }: ServerConte
     },
     async (c) => {
       const { agent, since } = c.req.valid('query');
-      return c.json(await project.storage.index.stats({ agent, since: since ? startOf(since) : undefined }), 200);
+      const key = JSON.stringify([agent, since]);
+      const stats =
+        recent.get(key) ?? project.storage.index.stats({ agent, since: since ? startOf(since) : undefined });
+      if (!recent.has(key)) recent.set(key, stats);
+      return c.json(await stats, 200);
     },
   );
 }

@@ -40,12 +40,18 @@ export function InboxPage({ inbox, me }: { inbox: Loaded<Inbox>; me: Me }): VNod
                 When an agent needs an approval or an answer, it shows here.
               </Empty>
             ),
-            open.map((item) => (
-              <RequestCard key={keyOf(item)} open={item} link={readsRuns(me)} onDecided={(as) => onDecided(item, as)} />
+            open.map((item, position) => (
+              <RequestCard
+                key={keyOf(item)}
+                open={item}
+                position={position}
+                link={readsRuns(me)}
+                onDecided={(as) => onDecided(item, as)}
+              />
             )),
             total > requests.length && (
               <p key="more" class="muted">
-                {count(total - requests.length)} newer requests follow as these are decided.
+                {count(total - requests.length)} more follow as these are decided.
               </p>
             ),
           ];

@@ -144,7 +144,7 @@ function RunBody({ run, followed, reload }: { run: RunView; followed: Followed; 
   const [marked, setMarked] = useState<{ step: number }>();
   const checked = events.findLast((event) => event.type === 'checks');
   const started = events.find((event) => event.type === 'started');
-  const answer = result?.answer ?? events.findLast((event) => event.type === 'answer')?.text;
+
   const listing = useApi<{ files: string[] }>(path`/runs/${run.id}/files`, result ? undefined : 3000);
   useEffect(listing.reload, [checked?.seq]);
   const files = listing.data?.files ?? [];
@@ -173,19 +173,19 @@ function RunBody({ run, followed, reload }: { run: RunView; followed: Followed; 
       </p>
       <div class="columns">
         <div class="stack">
-          {run.requests.map((open) => (
-            <RequestCard key={open.request.id} open={open} onDecided={reload} />
+          {run.requests.map((open, position) => (
+            <RequestCard key={open.request.id} open={open} position={position} onDecided={reload} />
           ))}
           {result?.status === 'failed' && <Problem message={result.message ?? sentenceCase(result.reason)} />}
-          {answer && (
+          {result?.answer && (
             <section class="card" aria-label="Answer">
               <header>
                 <h2>Answer</h2>
-                {result && <Verdict result={result} />}
+                <Verdict result={result} />
               </header>
-              {result?.output === undefined ? (
+              {result.output === undefined ? (
                 <Markdown
-                  text={answer}
+                  text={result.answer}
                   citations={citations.filter(({ where }) => where === 'answer')}
                   onCitation={onCitation}
                   image={picturesOf(run.id, files)}

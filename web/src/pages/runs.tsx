@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { AgentList, RunList, RunRow } from '../../../src/server/schemas.js';
 import { path, withQuery } from '../api.js';
-import { count, dollars, sentenceCase } from '../format.js';
+import { count, dollars, plainTask, sentenceCase } from '../format.js';
 import { useApi } from '../hooks.js';
 import { Await, Badge, Choice, Empty, Heading, onFields, When } from '../parts/basics.js';
 
@@ -17,7 +17,7 @@ function Row({ run }: { run: RunRow }): VNode {
   return (
     <tr>
       <td class="lead">
-        <a href={path`#/runs/${run.id}`}>{run.task || run.id}</a>
+        <a href={path`#/runs/${run.id}`}>{plainTask(run.task) || run.id}</a>
         <div class="muted">
           {run.agent}
           {run.user && ` · ${run.user}`}

@@ -4,6 +4,7 @@ import { canonicalJson } from '../../../src/core/json.js';
 import type { RequestKind } from '../../../src/core/requests.js';
 import type { OpenRequest } from '../../../src/server/schemas.js';
 import { path, post } from '../api.js';
+import { plainTask } from '../format.js';
 import { useAction, useApi } from '../hooks.js';
 import { ArgumentFields, Arguments, Diff, editedArguments } from './arguments.js';
 import { Badge, onFields, Problem, submitOnCtrlEnter, When } from './basics.js';
@@ -24,14 +25,19 @@ const WORDS: Record<RequestKind, typeof APPROVAL & { badge: string; title(tool?:
   },
 };
 
+/** A click that was meant for the card above must not decide the one that slides into its place. */
+const SETTLE_MS = 600;
+
 interface Props {
   open: OpenRequest;
   /** Names the run and links to it, for a card that is not on the run's own page. */
   link?: boolean;
+  /** Its place in a list. */
+  position?: number;
   onDecided(action: string): void;
 }
 
-export function RequestCard({ open, link, onDecided }: Props): VNode {
+export function RequestCard({ open, link, position, onDecided }: Props): VNode {
   const { run, refusal } = open;
   const route = path`/runs/${run.id}/requests/${open.request.id}`;
   // An index that was rebuilt holds masked numbers. Whoever decides must see, and edit, what will really be sent.
@@ -49,8 +55,13 @@ export function RequestCard({ open, link, onDecided }: Props): VNode {
     if (moved.current) form.current?.querySelector<HTMLElement>('textarea, button')?.focus();
   }, [mode]);
 
+  const placed = useRef({ position, at: 0 });
+  if (placed.current.position !== position) placed.current = { position, at: Date.now() };
+
   const decide = (decision: () => { action: string; [field: string]: unknown }): void =>
     action.run(async () => {
+      if (Date.now() - placed.current.at < SETTLE_MS)
+        throw new Error('This request has just moved up. Read it, then choose again.');
       const body = decision();
       await post(route, body);
       onDecided(body.action);
@@ -90,7 +101,7 @@ export function RequestCard({ open, link, onDecided }: Props): VNode {
         {run.user && ` for ${run.user}`} · asked <When at={request.openedAt} />
         {request.expiresAt && [' · expires ', <When key="expiry" at={request.expiresAt} />]}
       </p>
-      {run.task && <p class="task">Task: {run.task}</p>}
+      {run.task && <p class="task">Task: {plainTask(run.task)}</p>}
       {request.why && <blockquote class="text">{request.why}</blockquote>}
       {request.question && <p class="text question">{request.question}</p>}
       <form ref={form} onSubmit={submit} class="stack">

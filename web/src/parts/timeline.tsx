@@ -4,9 +4,10 @@ import type { JsonObject } from '../../../src/core/json.js';
 import { oneLine } from '../../../src/core/text.js';
 import type { RunEvent } from '../../../src/core/trace.js';
 import { path } from '../api.js';
-import { count, formatDuration } from '../format.js';
+import { count, formatDuration, plainTask } from '../format.js';
 import type { Followed } from '../run-events.js';
 import { Arguments } from './arguments.js';
+import { Markdown } from './markdown.js';
 
 const PAGE_STEPS = 60;
 const DECIDED = {
@@ -50,9 +51,12 @@ function ToolCall(props: { event: RunEvent & { type: 'tool' }; args?: JsonObject
 function entry(event: RunEvent, step: RunEvent[], open: boolean): ComponentChildren {
   switch (event.type) {
     case 'started':
-      return <Line>{event.task}</Line>;
+      return <Line>{plainTask(event.task)}</Line>;
     case 'model':
-      return event.text && <Line tone={event.outcome === 'reply' ? '' : 'warn'}>{event.text}</Line>;
+      return (
+        event.text &&
+        (event.outcome === 'reply' ? <Markdown text={event.text} /> : <Line tone="warn">{event.text}</Line>)
+      );
     case 'tool': {
       const calls = step.flatMap((other) => (other.type === 'model' ? other.calls : []));
       const asked = calls.find((call) => call.id === event.callId)?.arguments;
