@@ -37,7 +37,9 @@ describe.runIf(process.env.CI)('installed elsewhere', () => {
     { timeout: 600_000 },
     async ([, source]) => {
       const host = await makeProject({ 'package.json': '{"private": true}' });
-      await execa('npm', ['install', '--no-audit', '--no-fund', await source()], { cwd: host.root });
+      await execa('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', await source()], {
+        cwd: host.root,
+      });
       const errand = join(host.root, 'node_modules/.bin/errand');
 
       const project = await makeProject({}, standIn);

@@ -8,7 +8,9 @@ import { inline, paint, print, printJson, quoted } from '../terminal.js';
 
 function showOpen(session: Session, id: string, status: RunStatus): string[] {
   return [
-    ...[status.pending.length === 0 && status.detail, status.note].flatMap((line) => (line ? [`  ${inline(line)}`] : [])),
+    ...[status.pending.length === 0 && status.detail, status.note].flatMap((line) =>
+      line ? [`  ${inline(line)}`] : [],
+    ),
     paint('dim', `  ${showUsage(status.usage)}`),
     ...(status.plan ?? []).map(({ text, done }) => `  [${done ? 'x' : ' '}] ${inline(text)}`),
     ...status.pending.flatMap((request) => [showRequest(request), showChoices(session, id, request)]),

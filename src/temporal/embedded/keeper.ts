@@ -151,7 +151,8 @@ export class Keeper {
   private async assign({ taskQueue, until, env, version }: BackgroundRequest): Promise<string | undefined> {
     const before = this.state.duties[taskQueue];
     const runs = new Set([...(before?.runs ?? []), ...(until === 'stop' ? [] : [until.run])]);
-    this.state.duties[taskQueue] = { untilStop: until === 'stop' || !!before?.untilStop, runs: [...runs] };
+    const untilStop = until === 'stop' || before?.untilStop === true;
+    this.state.duties[taskQueue] = { untilStop, runs: untilStop ? [] : [...runs] };
     // A command that did not load the project may lack its keys, so a source that works is not replaced by it.
     if (version || this.broken.delete(taskQueue) || !this.sources.has(taskQueue)) {
       this.sources.set(taskQueue, { env, version });
