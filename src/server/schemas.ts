@@ -178,6 +178,9 @@ export const runViewSchema = z
     plan: z.array(z.object({ text: z.string(), done: z.boolean() })).optional(),
     usage: usageSchema,
     requests: z.array(openRequestSchema),
+    ignored: z
+      .array(z.object({ signal: z.string(), reason: z.string(), at: moment }))
+      .describe('The last few messages and signals that changed nothing.'),
     result: resultSchema.optional(),
     steerable: z.boolean().describe('Whether the caller may talk to, pause and cancel this run.'),
     temporalUrl: z.string().optional(),
@@ -213,7 +216,7 @@ export const batchProgressSchema = z.object({
 });
 
 export const batchSchema = z
-  .object({ id: z.string(), ...runLife, progress: batchProgressSchema.optional() })
+  .object({ id: z.string(), ...runLife, message: z.string().optional(), progress: batchProgressSchema.optional() })
   .openapi('Batch');
 
 export const statsFilterSchema = z.strictObject({

@@ -2,8 +2,9 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Batches } from '../../src/temporal/batches.js';
 import { answer, call } from '../../src/testing/index.js';
-import { type Cleanup, useTemporal } from '../support/harness.js';
+import { type Cleanup, until, useTemporal } from '../support/harness.js';
 import { tool } from '../support/tools.js';
 import { type Person, refundOnce, serve, tokenOf } from './fixture.js';
 import { slowModel } from './slow-model.js';
@@ -25,7 +26,7 @@ afterAll(() => browser?.close());
 /** A page that must throw nothing, open no dialog, and ask no other host for anything. */
 async function open(context: Cleanup, url: string, options: BrowserContextOptions = {}) {
   const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, ...options });
-  page.setDefaultTimeout(20_000);
+
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('dialog', (dialog) => void (faults.push(dialog.message()) && dialog.dismiss()));
@@ -98,7 +99,7 @@ inBrowser(
       y: 'late',
       saveAs: 'late.svg',
     };
-    const { url, model, restart } = await serve(temporal, context, {
+    const { url, model, project, restart } = await serve(temporal, context, {
       env: slow.env,
       server: { temporalUi: 'http://127.0.0.1:8233' },
       settings: { models: { default: { model: 'gpt-4.1-mini', baseUrl: slow.env.OPENAI_BASE_URL } } },
@@ -142,7 +143,11 @@ inBrowser(
     await press(page, 'Start run');
 
     await page.getByRole('heading', { name: 'Task' }).waitFor();
-    await page.waitForTimeout(300);
+    // Words are not replayed, so the model begins only once they are seen to reach this page.
+    await until(() => {
+      project.storage.streams.publish(page.url().split('/').at(-1)!, 1, ' ');
+      return page.locator('.draft').count();
+    });
     slow.begin();
     await page.getByText('I will begin by').waitFor();
     expect(await page.getByText('look at the lost order').count()).toBe(0);
@@ -243,4 +248,29 @@ inBrowser('markup in a task, a result, an answer or a file stays text', async (c
     source.getByRole('button', { name: 'Download' }).click(),
   ]);
   expect(download.suggestedFilename()).toBe('page.html');
+});
+
+inBrowser("a batch's progress shows while it runs, and once it has ended", async (context) => {
+  const { url, client, as } = await serve(temporal, context, {
+    agent: { tools: ['ask_user'] },
+    script: ({ task, step }) => {
+      if (task.includes('bad')) return { refusal: 'No.' };
+      return task.includes('vague') && step === 1
+        ? call('ask_user', { question: 'Which one?', options: ['This', 'That'] })
+        : answer('Done.');
+    },
+  });
+  await new Batches(client).start({ agent: 'a', items: ['good', 'bad', 'vague'].map((task) => ({ task })) });
+  await as('manager').when('/api/inbox', (inbox) => inbox.total === 1);
+  const page = await open(context, signedIn(url, 'manager'));
+  await page.getByRole('link', { name: 'Batches' }).click();
+  await page.getByText('1 of 3').waitFor();
+  expect(await page.getByRole('progressbar').getAttribute('aria-valuenow')).toBe('2');
+  await shoot(page, 'batches');
+  await page.getByRole('link', { name: /Inbox/ }).click();
+  await press(page, 'That');
+  await page.getByText('Nothing is waiting').waitFor();
+  await as('manager').when('/api/batches', ({ batches }) => batches[0].closedAt);
+  await page.getByRole('link', { name: 'Batches' }).click();
+  await page.getByText('2 of 3').waitFor();
 });

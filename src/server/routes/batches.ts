@@ -1,39 +1,43 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
-import { ApplicationFailure, type WorkflowExecutionInfo, WorkflowFailedError } from '@temporalio/client';
+import type { WorkflowExecutionInfo } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
+import { BATCH_TYPE } from '../../core/batch.js';
+import { Batches } from '../../temporal/batches.js';
 import type { ServerContext } from '../context.js';
 import { type Batch, batchProgressSchema, batchSchema } from '../schemas.js';
 import { listWorkflows } from '../visibility.js';
 import { type Api, json, operation, refusals } from './operation.js';
 
 const SHOWN = 20;
-/** Only a worker can answer a query, and there may be none. */
-const QUERY_MS = 1500;
+/** Only a worker can tell an open batch's progress, and there may be none. */
+const PATIENCE_MS = 2000;
 const STATES: Record<string, Batch['state']> = { RUNNING: 'running', COMPLETED: 'completed', CANCELLED: 'cancelled' };
 
 export function addBatchRoutes(app: Api, { client }: ServerContext): void {
-  const { temporal } = client;
+  const batches = new Batches(client);
   const finished = new LRUCache<string, Batch>({ max: 200 });
 
-  async function readProgress({ workflowId, runId, status }: WorkflowExecutionInfo): Promise<unknown> {
-    const handle = temporal.workflow.getHandle(workflowId, runId);
-    const ask = (): Promise<unknown> => temporal.withDeadline(Date.now() + QUERY_MS, () => handle.query('progress'));
-    if (status.name === 'RUNNING') return ask();
-    return handle.result().catch((error) => {
-      const cause = error instanceof WorkflowFailedError ? error.cause : undefined;
-      return (cause instanceof ApplicationFailure && cause.details?.[0]) || ask();
-    });
-  }
-
-  async function describe(info: WorkflowExecutionInfo): Promise<Batch> {
-    const batch = finished.get(info.runId) ?? {
-      id: info.workflowId,
-      state: STATES[info.status.name] ?? 'failed',
-      startedAt: info.startTime.toISOString(),
-      closedAt: info.closeTime?.toISOString(),
-      progress: batchProgressSchema.safeParse(await readProgress(info).catch(() => undefined)).data,
+  async function describe({
+    workflowId: id,
+    runId,
+    status,
+    startTime,
+    closeTime,
+  }: WorkflowExecutionInfo): Promise<Batch> {
+    const known = finished.get(runId);
+    if (known) return known;
+    const asked = batches.progress(id).catch(() => undefined);
+    const progress = await Promise.race([asked, sleep(PATIENCE_MS, undefined, { ref: false })]);
+    const batch: Batch = {
+      id,
+      state: progress?.status === 'paused' ? 'paused' : (STATES[status.name] ?? 'failed'),
+      startedAt: startTime.toISOString(),
+      closedAt: closeTime?.toISOString(),
+      message: progress?.message,
+      progress: progress?.agent ? batchProgressSchema.parse(progress) : undefined,
     };
-    if (batch.closedAt && batch.progress) finished.set(info.runId, batch);
+    if (closeTime && batch.progress) finished.set(runId, batch);
     return batch;
   }
 
@@ -45,8 +49,10 @@ export function addBatchRoutes(app: Api, { client }: ServerContext): void {
       responses: { 200: json(z.object({ batches: z.array(batchSchema) })), ...refusals },
     },
     async (c) => {
-      const found = await listWorkflows(client, 'batch', "ExecutionStatus != 'ContinuedAsNew'", SHOWN);
-      return c.json({ batches: await Promise.all(found.map(describe)) }, 200);
+      const found = await listWorkflows(client, BATCH_TYPE, "ExecutionStatus != 'ContinuedAsNew'", SHOWN);
+      // A retry takes the id of its batch.
+      const latest = found.filter((info) => info === found.find(({ workflowId }) => workflowId === info.workflowId));
+      return c.json({ batches: await Promise.all(latest.map(describe)) }, 200);
     },
   );
 }

@@ -89,7 +89,7 @@ export function addRunRoutes(app: Api, context: ServerContext): void {
     async (c) => {
       const { caller } = c.var;
       const run = await runs.readable(caller, c.req.valid('param').id);
-      const { state, step, note, detail, plan, usage, pending, result } = await runs.status(run);
+      const { state, step, note, detail, plan, usage, pending, ignored, result } = await runs.status(run);
       const { id, agent, user, startedAt, closedAt } = run;
       const asked = await withRules(
         project,
@@ -99,7 +99,7 @@ export function addRunRoutes(app: Api, context: ServerContext): void {
       const page = `namespaces/${encodeURIComponent(namespace)}/workflows/${encodeURIComponent(id)}`;
       return c.json(
         {
-          ...{ id, agent, user, startedAt, closedAt, state, step, note, detail, plan, usage, result },
+          ...{ id, agent, user, startedAt, closedAt, state, step, note, detail, plan, usage, ignored, result },
           requests: asked.map((one) => showRequest(project, caller, one)),
           steerable: maySteer(caller, run),
           temporalUrl: temporalUi && `${temporalUi}/${page}`,

@@ -20,7 +20,7 @@ function Progress({ progress, running }: { progress: NonNullable<Batch['progress
           Failed: count(failed),
           Running: running ? count(progress.running) : undefined,
           Cost: dollars(progress.costUsd),
-          'Time left': running && etaMs ? formatDuration(etaMs) : undefined,
+          'Time left': running && etaMs ? formatDuration(Math.ceil(etaMs / 1000) * 1000) : undefined,
         }}
       />
     </>
@@ -39,7 +39,7 @@ export function BatchesPage(): VNode {
               <code>errand batch AGENT FILE</code> runs an agent once for each row of a file.
             </Empty>
           ) : (
-            batches.map(({ id, state, startedAt, progress }) => (
+            batches.map(({ id, state, startedAt, message, progress }) => (
               <section key={id + startedAt} class="card batch" aria-label={id}>
                 <header>
                   <h2>{progress?.agent ?? id}</h2>
@@ -49,6 +49,7 @@ export function BatchesPage(): VNode {
                   <span class="mono">{id}</span> · started <When at={startedAt} />
                 </p>
                 {progress && <Progress progress={progress} running={state === 'running'} />}
+                {message && <p class="text">{message}</p>}
                 {!progress && state === 'running' && <p class="muted">No worker is answering for this batch.</p>}
               </section>
             ))
