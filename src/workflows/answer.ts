@@ -29,12 +29,7 @@ export async function checkAnswer(run: Run, claims: boolean): Promise<'passed' |
   Object.assign(progress, { verified: false, checks: [], output: undefined });
   const declared =
     setup.checks.length > 0 || setup.acceptance.length > 0 || setup.output || setup.critique?.of === 'answer';
-  if (
-    !declared &&
-    !(claims && (setup.grounding || setup.tools.length > 1)) &&
-    !(setup.grounding && progress.files.length > 0)
-  )
-    return 'passed';
+  if (!declared && !claims && !(setup.grounding && progress.files.length > 0)) return 'passed';
 
   let checked: Checked;
   try {

@@ -1,5 +1,5 @@
 import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
-import type { ResolveInput } from '../activities/resolve.js';
+import type { ResolveInput } from '../activities/load-agent.js';
 import { isRecord } from '../core/json.js';
 import type { ResolveResult } from '../core/records.js';
 import { emptyResult, type FailureReason, type RunResult, type RunStatus } from '../core/run.js';
@@ -50,10 +50,10 @@ export async function begin(input: unknown): Promise<Progress> {
   const summary = `Load the agent ${agent}`;
   let resolved: ResolveResult;
   try {
-    resolved = await invokeLocal('resolve', [{ ...request, quickly: true }], { summary, timeoutMs: 20_000 });
+    resolved = await invokeLocal('loadAgent', [{ ...request, quickly: true }], { summary, timeoutMs: 20_000 });
     if (resolved.type === 'slow') {
       const retry = { initialInterval: 1000, maximumAttempts: 4 };
-      resolved = await invoke('resolve', [request], { summary, timeoutMs: 300_000, retry });
+      resolved = await invoke('loadAgent', [request], { summary, timeoutMs: 300_000, retry });
     }
   } catch (error) {
     rethrowCancellation(error);

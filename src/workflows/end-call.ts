@@ -26,7 +26,7 @@ export async function endWith(run: Run, slot: Slot, ok: boolean, text: string): 
     text,
     inlineBytes: inlineBytes(run),
   };
-  const options = { summary: `${slot.call.name}: ${text}`, timeoutMs: 20_000 };
+  const options = { summary: `${slot.call.name}: ${text}`, label: slot.call.name, timeoutMs: 20_000 };
   takeResult(
     run,
     slot,

@@ -1,1 +1,2 @@
 export { agent } from './agent.js';
+export * from './batch/index.js';

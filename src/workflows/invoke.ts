@@ -6,13 +6,12 @@ import {
   scheduleLocalActivity,
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
-import { messageOf, oneLine } from '../core/text.js';
+import { messageOf, summaryLine } from '../core/text.js';
 
 /** A shorter one repeats work after a brief stall; a longer one delays resuming after a crash. */
 const HEARTBEAT_TIMEOUT_MS = 5000;
 /** An activity holds its own time limit, so that it can report. Temporal's comes this much later. */
 const GRACE_MS = 10_000;
-const SUMMARY_LENGTH = 80;
 
 /** Temporal retries only what an activity could not report: a dead worker, or a fault of Errand's own. */
 const AFTER_A_CRASH: ActivityOptions['retry'] = { initialInterval: 100, maximumInterval: 5000, maximumAttempts: 6 };
@@ -26,13 +25,8 @@ export interface Invocation {
   retry?: ActivityOptions['retry'];
   /** On cancellation, wait to hear how the activity ended. */
   awaitEnd?: boolean;
-}
-
-/** Summaries are rendered as Markdown, and hold words of a model. */
-export function summaryLine(text: string): string {
-  return oneLine(text, SUMMARY_LENGTH)
-    .replace(/[`<[]/g, (mark) => ({ '`': "'", '<': '‹' })[mark] ?? '(')
-    .replace(/]/g, ')');
+  /** Temporal's UI shows a local activity's name and not its summary. The worker ignores what follows the colon. */
+  label?: string;
 }
 
 export function invoke<Activity extends Name>(
@@ -54,14 +48,14 @@ export function invoke<Activity extends Name>(
 export function invokeLocal<Activity extends Name>(
   name: Activity,
   args: Parameters<Activities[Activity]>,
-  { summary, timeoutMs }: Invocation,
+  { summary, timeoutMs, label }: Invocation,
 ): Promise<Result<Activity>> {
   const options: LocalActivityOptions = {
     summary: summaryLine(summary),
     startToCloseTimeout: timeoutMs + GRACE_MS,
     retry: AFTER_A_CRASH,
   };
-  return scheduleLocalActivity(name, args, options);
+  return scheduleLocalActivity(label ? `${name}: ${label}` : name, args, options);
 }
 
 /** The words of the failure that an activity's or child's failure wraps. */

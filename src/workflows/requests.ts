@@ -114,7 +114,7 @@ export async function decide(run: Run, decision: Decision): Promise<DecideReply>
   try {
     const input = { ...run.setupRef, kind, tool: slot.call.name, decision };
     const vetted = await run.track(
-      invoke('vet', [input], { summary: `Check the decision on ${decision.id}`, timeoutMs: 30_000 }),
+      invoke('checkDecision', [input], { summary: `Check the decision on ${decision.id}`, timeoutMs: 30_000 }),
     );
     if (!vetted.ok) return refuse(vetted.reason);
     if (slot.request?.id !== decision.id) return refuse(`Request ${decision.id} is no longer open.`);

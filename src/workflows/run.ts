@@ -5,11 +5,12 @@ import type { ChildReport } from '../core/protocol.js';
 import type { SetupRef, TranscriptRef } from '../core/records.js';
 import type { RunResult } from '../core/run.js';
 import type { Setup } from '../core/setup.js';
-import type { TraceDetail } from '../core/trace.js';
+import { summaryLine } from '../core/text.js';
+import type { TraceDetail, TraceEvent } from '../core/trace.js';
 import type { Entry, UserKind } from '../core/transcript.js';
 import { addTokens, type TokenUsage } from '../core/usage.js';
 import { announce } from './announce.js';
-import { invokeLocal, summaryLine } from './invoke.js';
+import { invokeLocal } from './invoke.js';
 import type { Progress } from './progress.js';
 
 export interface Wait {
@@ -36,6 +37,7 @@ export class Run {
   announced?: string;
   halted?: Stopped;
   result?: RunResult;
+  private readonly notes: TraceEvent[] = [];
 
   constructor(readonly progress: Progress) {}
 
@@ -115,10 +117,17 @@ export class Run {
     this.track(CancellationScope.nonCancellable(start)).catch(() => undefined);
   }
 
-  /** Writes an event that no activity made into the history. */
+  /** Writes an event that no activity made into the history. Those of one moment share one record. */
   note(detail: TraceDetail, summary: string): void {
-    const event = { ...detail, at: new Date().toISOString(), step: this.progress.step };
-    this.detach(() => invokeLocal('note', [this.setup.run, [event]], { summary, timeoutMs: 5000 }));
+    if (this.notes.push({ ...detail, at: new Date().toISOString(), step: this.progress.step }) > 1) return;
+    this.detach(async () => {
+      await Promise.resolve();
+      await invokeLocal('note', [this.setup.run, this.notes.splice(0)], {
+        summary,
+        label: detail.type,
+        timeoutMs: 5000,
+      });
+    });
   }
 
   /** Every pause goes through here. The run may continue as new in one, so its caller keeps nothing outside `progress`. */

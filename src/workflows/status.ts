@@ -19,7 +19,9 @@ export function stateOf(run: Run): { state: RunState; detail?: string } {
   const idle = waits.find((wait) => wait.idle);
   if (idle) return { state: 'waiting', detail: idle.summary };
   const failing = retrying ?? slots.find((slot) => slot.attempt > 1 && !slot.ended)?.call.name.concat(' failed');
-  return failing ? { state: 'retrying', detail: failing } : { state: 'running', detail: waits[0]?.summary };
+  return failing
+    ? { state: 'retrying', detail: failing }
+    : { state: 'running', detail: waits.find((wait) => !wait.until)?.summary };
 }
 
 export function requestLine({ kind, tool, id }: PendingRequest): string {

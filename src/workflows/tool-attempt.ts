@@ -67,7 +67,11 @@ async function execute(
     archive,
     ticket,
   };
-  const options = { summary: `${tool.name} ${JSON.stringify(call.arguments)}`, timeoutMs: tool.timeoutMs };
+  const options = {
+    summary: `${tool.name} ${JSON.stringify(call.arguments)}`,
+    label: tool.name,
+    timeoutMs: tool.timeoutMs,
+  };
   try {
     if (effect === 'read' && tool.quick) {
       // A local activity cannot query its own workflow, so a worker that lacks the setup is handed it.

@@ -17,7 +17,7 @@ export interface VetInput extends SetupRef {
 export type Vetted = { ok: true; identity: Identity } | { ok: false; reason: string };
 
 /** Whether this person may decide, and whether the arguments that they edited are valid. */
-export function vet(dependencies: Dependencies, { kind, tool, decision, ...ref }: VetInput): Promise<Vetted> {
+export function checkDecision(dependencies: Dependencies, { kind, tool, decision, ...ref }: VetInput): Promise<Vetted> {
   const { project } = dependencies;
   return alive(dependencies, async () => {
     const setup = await setupOf(dependencies, ref);

@@ -32,7 +32,7 @@ export interface ResolveInput {
   quickly?: boolean;
 }
 
-export function resolve(dependencies: Dependencies, request: ResolveInput): Promise<ResolveResult> {
+export function loadAgent(dependencies: Dependencies, request: ResolveInput): Promise<ResolveResult> {
   const { project, transcripts } = dependencies;
   return alive(dependencies, async () => {
     try {
@@ -80,9 +80,11 @@ async function record(
     { ...input.limits, depth: input.delegation?.depth ?? input.limits.depth },
     request.now,
   );
-  project.models.usedBy(agent);
-  if (limits.costUsd !== undefined) await project.models.requirePrices(agent);
-  const choice = (name: string): ModelChoice => ({ name, maxTimeMs: project.model(name).maxTimeMs });
+  // An eval that replays recorded replies needs no model and no key.
+  const live = !rehearsal?.ref.replay;
+  if (live) project.models.usedBy(agent);
+  if (live && limits.costUsd !== undefined) await project.models.requirePrices(agent);
+  const choice = (name: string): ModelChoice => ({ name, maxTimeMs: live ? project.model(name).maxTimeMs : 60_000 });
   const instructions = instructionsOf(agent);
   const tools = recordTools(project, agent, await project.catalog.toolsOf(agent));
   const { timeout, approvers, notRequester } = agent.approval;
