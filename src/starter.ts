@@ -1,5 +1,6 @@
 // The typed client. Every face reaches runs through here.
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   CancelledFailure,
   Client,
@@ -20,6 +21,7 @@ import { AGENT_ATTRIBUTE, MAX_INPUT_BYTES, WORKFLOW_TYPE } from './core/protocol
 import type { DecideReply, Decision } from './core/requests.js';
 import type { RunInput, RunResult, RunStatus, RunSummary } from './core/run.js';
 import { parseMessage } from './core/signals.js';
+import { summaryLine } from './core/text.js';
 import type { RunEvent } from './core/trace.js';
 import { type ConnectionSettings, connectionOrDefault, taskQueueOf, unreachable } from './temporal/connection.js';
 import { dataConverterOf } from './temporal/converter.js';
@@ -29,8 +31,11 @@ import { familyTrace, shownEvents } from './temporal/trace.js';
 
 /** How long a run waits after its worker dies in a workflow task. It leaves room for a quick tool and a replay. */
 const WORKFLOW_TASK_TIMEOUT_MS = 5000;
-const QUERY_DEADLINE_MS = 3000;
+const QUERY_DEADLINE_MS = 10_000;
+const QUERY_PATIENCE_MS = 1500;
 const DECIDE_DEADLINE_MS = 45_000;
+/** A live worker polls again within this time. */
+const POLL_SECONDS = 90;
 const MAX_ID_BYTES = 200;
 const UNAVAILABLE = 14;
 
@@ -68,6 +73,9 @@ export class ErrandClient implements RunClient {
         taskQueue: this.taskQueue,
         args: [input],
         memo: { [AGENT_ATTRIBUTE]: agent },
+        staticSummary: summaryLine(
+          [agent, typeof input.task === 'string' ? input.task : input.task?.goal].filter(Boolean).join(': '),
+        ),
         workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
         workflowIdReusePolicy: once ? 'REJECT_DUPLICATE' : 'ALLOW_DUPLICATE',
       });
@@ -111,12 +119,18 @@ export class ErrandClient implements RunClient {
     // A terminated workflow would still answer that it is running.
     const askable =
       !['TERMINATED', 'TIMED_OUT'].includes(status.name) && historyLength > 2 && (await this.isPolled(taskQueue));
-    const live = askable
-      ? await this.temporal
-          .withDeadline(Date.now() + QUERY_DEADLINE_MS, () => handle.query<RunStatus>('status'))
-          .catch(() => undefined)
-      : undefined;
-    return live ?? statusFrom(id, readHistory(this.temporal, id));
+    const fromHistory = (): Promise<RunStatus> =>
+      statusFrom(id, readHistory(this.temporal, id, { signal: done.signal }));
+    const done = new AbortController();
+    if (!askable) return fromHistory();
+    // Temporal lists a dead worker for minutes, so the history is read too when the answer is slow to come.
+    const live = this.temporal.withAbortSignal(done.signal, () =>
+      this.temporal.withDeadline(Date.now() + QUERY_DEADLINE_MS, () => handle.query<RunStatus>('status')),
+    );
+    const stored = sleep(QUERY_PATIENCE_MS, undefined, { signal: done.signal }).then(fromHistory);
+    return Promise.any([live, stored])
+      .catch(() => stored)
+      .finally(() => done.abort());
   }
 
   list(filter: ListFilter = {}): Promise<RunSummary[]> {
@@ -202,7 +216,8 @@ export class ErrandClient implements RunClient {
 
   private async isPolled(name: string): Promise<boolean> {
     const request = { namespace: this.temporal.options.namespace, taskQueue: { name }, taskQueueType: 1 };
-    return (await this.temporal.workflowService.describeTaskQueue(request)).pollers.length > 0;
+    const { pollers } = await this.temporal.workflowService.describeTaskQueue(request);
+    return pollers.some(({ lastAccessTime }) => Date.now() / 1000 - Number(lastAccessTime?.seconds) < POLL_SECONDS);
   }
 
   /** Temporal gives the same error for a run that has ended as for one that never was. */

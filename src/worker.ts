@@ -133,7 +133,7 @@ export async function createWorker(options: WorkerOptions): Promise<ErrandWorker
       connection: native,
       namespace,
       taskQueue: taskQueue ?? taskQueueOf(env),
-      workflowBundle: { code: dataConverter ? `globalThis.${SEALED_FLAG} = true; ${code}` : code },
+      workflowBundle: { code: dataConverter ? code.replace('\n', `\nglobalThis.${SEALED_FLAG} = true;`) : code },
       activities: createActivities(dependencies),
       sinks,
       dataConverter,

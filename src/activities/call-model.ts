@@ -2,6 +2,7 @@ import { hasClaims } from '../core/grounding/claims.js';
 import { createStreamMask, mask } from '../core/masking.js';
 import type { ModelInput, ModelResult, Replied } from '../core/records.js';
 import { offeredTools, type Setup } from '../core/setup.js';
+import { type Inspection, MAX_STEP_RESULT_BYTES } from '../core/tool.js';
 import type { AssistantEntry, ToolSpec } from '../core/transcript.js';
 import type { Project } from '../project/project.js';
 import { alive, type Dependencies, reported, transcriptOf } from './context.js';
@@ -64,9 +65,25 @@ export function callModel(dependencies: Dependencies, input: ModelInput): Promis
     const entry = redacted(project, outcome.entry);
     const extended = chain.with([entry]);
     transcripts.keepChain(run.key, extended);
-    const inspections = await Promise.all(entry.calls.map((call) => inspectCall(project, setup, unlocked, call)));
+    const inspections = bounded(
+      await Promise.all(entry.calls.map((call) => inspectCall(project, setup, unlocked, call))),
+    );
     const reply: Replied = { type: 'reply', step, model, usage, ms, entry, head: extended.head, inspections };
     return reported(dependencies, run, entry.calls.length > 0 ? reply : { ...reply, ...asAnswer(setup, entry.text) });
+  });
+}
+
+/** The diffs of one step share a payload. */
+function bounded(inspections: (Inspection | null)[]): (Inspection | null)[] {
+  let bytes = 0;
+  return inspections.map((inspection) => {
+    if (inspection?.kind !== 'valid' || inspection.diff === undefined) return inspection;
+    bytes += Buffer.byteLength(inspection.diff);
+    if (bytes <= MAX_STEP_RESULT_BYTES) return inspection;
+    return {
+      kind: 'invalid',
+      message: 'Not done: this step changes too much to review at once. Make this call again in the next step.',
+    };
   });
 }
 

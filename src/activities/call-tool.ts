@@ -8,12 +8,13 @@ import type { Setup } from '../core/setup.js';
 import { messageOf } from '../core/text.js';
 import { stricterEffect } from '../core/tool.js';
 import type { StoredResult, ToolEntry } from '../core/transcript.js';
+import type { ToolDefinition } from '../tools/definition.js';
 import { storeResult } from '../tools/results.js';
 import { searchHistoryTool } from '../tools/search-history.js';
 import type { CallOutcome } from '../tools/toolbox.js';
 import { readArchive, withWholeResults } from './archive.js';
 import { alive, type Dependencies, reported, setupOf, stopwatch } from './context.js';
-import { type Bound, bind, gone } from './inspect.js';
+import { bind, gone } from './inspect.js';
 import { rehearsedTool } from './rehearsal.js';
 import { digest, hashOf } from './transcripts.js';
 
@@ -147,12 +148,19 @@ async function attempt(
     signal.throwIfAborted();
     await start();
     const approval = approvedBy === undefined ? undefined : { by: approvedBy };
-    const tool = toolToRun(dependencies, input, setup, bound);
+    const { blobs } = project.storage;
+    const tool =
+      call.name === 'search_history'
+        ? searchHistoryTool(() => withWholeResults(blobs, readArchive(blobs, input.archive)))
+        : bound.tool;
+    const standIn =
+      setup.rehearsal && ((other: ToolDefinition): ToolDefinition => rehearsedTool(project, setup, other));
     outcome = await project.toolbox.run(tool, call.arguments, bound.scope, {
       idempotencyKey: idempotencyKey(input),
       signal,
       approval,
       inlineBytes,
+      standIn,
     });
   } finally {
     admission?.leave({});
@@ -167,13 +175,6 @@ async function attempt(
   if (outcome.kind === 'failed')
     return ended(dependencies, { ...input, run, ok: false, text: outcome.message }, { ms: elapsed(), files });
   return reported(dependencies, run, faultOf(input, outcome.kind, outcome.message, elapsed()));
-}
-
-function toolToRun({ project }: Dependencies, { archive }: ToolInput, setup: Setup, { tool }: Bound): Bound['tool'] {
-  const { blobs } = project.storage;
-  if (tool.name === 'search_history')
-    return searchHistoryTool(() => withWholeResults(blobs, readArchive(blobs, archive)));
-  return setup.rehearsal ? rehearsedTool(project, setup, tool) : tool;
 }
 
 /** The call itself is part of it, so that a different call at the same place after a reset has another key. */

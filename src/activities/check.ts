@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { ApplicationFailure } from '@temporalio/common';
 import { critiqueStep } from '../checks/critique.js';
 import type { CheckSpec, Critique } from '../checks/spec.js';
 import { maskJson } from '../core/masking.js';
@@ -20,8 +21,13 @@ export function check(dependencies: Dependencies, input: CheckInput): Promise<Ch
     const { run, inputs, instructions, acceptance, grounding } = setup;
     const task = entries[0]?.text ?? '';
     const critique = setup.critique as Critique | undefined;
-    const judge = (request: ModelRequest): Promise<ModelOutcome> =>
-      askAside(project, setup, input.model, request, signal);
+    const judge = async (request: ModelRequest): Promise<ModelOutcome> => {
+      const outcome = await askAside(project, setup, input.model, request, signal);
+      const hopeless =
+        outcome.kind === 'fault' && (outcome.fault.kind === 'permanent' || outcome.fault.kind === 'overflow');
+      if (hopeless) throw ApplicationFailure.nonRetryable(outcome.fault.message);
+      return outcome;
+    };
     const lastReply = entries.findLastIndex((entry) => entry.role === 'assistant');
 
     if (input.of === 'step' && critique) {
@@ -40,7 +46,7 @@ export function check(dependencies: Dependencies, input: CheckInput): Promise<Ch
     const scope = scopeOf(project, setup);
     // A replayed eval costs nothing, so no model judges it.
     const judged = !setup.rehearsal?.ref.replay;
-    const { passed, verified, checks, citations, output, usage } = await verify({
+    const { passed, verified, checks, citations, ungrounded, output, usage } = await verify({
       ...{ task, inputs, instructions, grounding, blobs, judge, signal, root: project.root, output: scope.output },
       answer: entries[lastReply]?.text ?? '',
       checks: (setup.checks as CheckSpec[]).filter((spec) => judged || !spec.ask),
@@ -65,6 +71,15 @@ export function check(dependencies: Dependencies, input: CheckInput): Promise<Ch
         project.functions.get(name) ?? (() => `The check ${name} is no longer in the project.`),
     });
     const found = project.redactor.json({ checks, citations, output: maskJson(output, setup.reveal) });
-    return reported(dependencies, run, { type: 'checked', step, passed, verified, ...found, usage, ms: elapsed() });
+    return reported(dependencies, run, {
+      type: 'checked',
+      step,
+      passed,
+      verified,
+      ungrounded,
+      ...found,
+      usage,
+      ms: elapsed(),
+    });
   });
 }

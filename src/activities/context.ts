@@ -75,10 +75,12 @@ export async function alive<Result>(
   } catch (error) {
     if (context.cancellationDetails?.cancelRequested) throw new CancelledFailure('Cancelled');
     // Anything else that aborts an activity, such as a shutdown, is no cancel: the call is to be made again.
-    throw ApplicationFailure.retryable(
-      project.redactor.text(messageOf(error)),
-      error instanceof Error ? error.name : 'Error',
-    );
+    const nonRetryable = error instanceof ApplicationFailure && error.nonRetryable === true;
+    throw ApplicationFailure.create({
+      message: project.redactor.text(messageOf(error)),
+      type: error instanceof Error ? error.name : 'Error',
+      nonRetryable,
+    });
   } finally {
     clearInterval(beat);
   }

@@ -8,6 +8,7 @@ import { validate } from '../tools/schema.js';
 import type { CallScope } from '../tools/toolbox.js';
 import { intersectAllow } from '../tools/workspace.js';
 import { approvalSetting } from './record-setup.js';
+import { rehearsedTool } from './rehearsal.js';
 
 type Call = Pick<ToolCall, 'name' | 'arguments'>;
 
@@ -31,8 +32,9 @@ export function scopeOf({ agents, storage }: Project, { run, inputs, allow }: Se
 
 export async function bind(project: Project, setup: Setup, recorded: RecordedTool): Promise<Bound | undefined> {
   const agent = project.agents.get(setup.run.agent);
-  const tool = agent && (await project.catalog.find(recorded.name, agent));
-  if (!agent || !tool) return undefined;
+  const found = agent && (await project.catalog.find(recorded.name, agent));
+  if (!agent || !found) return undefined;
+  const tool = setup.rehearsal ? rehearsedTool(project, setup, found) : found;
   const scope = scopeOf(project, setup);
   const setting = approvalSetting(project, agent, tool.name);
   return {

@@ -5,11 +5,26 @@ import type { TraceEvent } from './trace.js';
 export function eventsOf(record: Recorded, at: string): TraceEvent[] {
   switch (record.type) {
     case 'resolved': {
-      const { run, definition, parent, chat, reveal } = record.setup;
+      const { run, definition, parent, chat, reveal, rehearsal } = record.setup;
       const { agent, user, key } = run;
       const task = record.entries[0]?.text ?? '';
       const step = record.inherited?.step ?? 0;
-      return [{ type: 'started', at, step, agent, user, task, key, definition, parent, chat, reveal }];
+      return [
+        {
+          type: 'started',
+          at,
+          step,
+          agent,
+          user,
+          task,
+          key,
+          definition,
+          parent,
+          chat,
+          reveal,
+          eval: rehearsal && true,
+        },
+      ];
     }
     case 'reply':
     case 'mistake':
@@ -49,8 +64,8 @@ export function eventsOf(record: Recorded, at: string): TraceEvent[] {
       return [{ type: 'summary', at, step: entry.step, text: entry.text, replaced: to - from, by, usage }];
     }
     case 'checked': {
-      const { step, passed, checks, citations, usage } = record;
-      return [{ type: 'checks', at, step, passed, checks, citations, usage }];
+      const { step, passed, checks, citations, ungrounded, usage } = record;
+      return [{ type: 'checks', at, step, passed, checks, citations, ungrounded, usage }];
     }
     case 'noted':
       return record.events;

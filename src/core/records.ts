@@ -179,6 +179,8 @@ export interface Checked {
   verified: boolean;
   checks: CheckResult[];
   citations: Citation[];
+  /** How many figures, identifiers and quotations did not trace. */
+  ungrounded?: number;
   output?: JsonObject[string];
   usage?: TokenUsage;
   ms: number;

@@ -30,3 +30,10 @@ export function messageOf(error: unknown): string {
 export function asData(source: string, text: string): string {
   return `<data source=${JSON.stringify(source)}>\n${text.replace(/<(?=\/?data\b)/gi, '&lt;')}\n</data>`;
 }
+
+const MARKUP: Record<string, string> = { '`': "'", '<': '‹', '[': '(', ']': ')' };
+
+/** A line for Temporal's UI, which renders it as Markdown although it may hold a model's words. */
+export function summaryLine(text: string): string {
+  return oneLine(text, 80).replace(/[`<[\]]/g, (mark) => MARKUP[mark] ?? mark);
+}

@@ -17,6 +17,8 @@ export type TraceDetail =
       definition: string;
       parent?: string;
       chat?: boolean;
+      /** Set for an eval case, which statistics leave out. */
+      eval?: boolean;
       /** The sensitive classes that this agent shows unmasked. */
       reveal?: string[];
     }
@@ -61,7 +63,14 @@ export type TraceDetail =
   | { type: 'plan'; plan: PlanItem[] }
   | { type: 'child'; callId: string; agent: string; childId: string }
   | { type: 'summary'; text: string; replaced: number; by: 'model' | 'digest'; usage?: TokenUsage }
-  | { type: 'checks'; passed: boolean; checks: CheckResult[]; citations: Citation[]; usage?: TokenUsage }
+  | {
+      type: 'checks';
+      passed: boolean;
+      checks: CheckResult[];
+      citations: Citation[];
+      ungrounded?: number;
+      usage?: TokenUsage;
+    }
   /** The checked answer of one turn of a chat. */
   | { type: 'answer'; text: string }
   | { type: 'ended'; result: RunResult };

@@ -45,8 +45,14 @@ async function* eventsOfRun(
   while (!signal?.aborted) {
     const get = (): Promise<temporal.api.workflowservice.v1.GetWorkflowExecutionHistoryResponse> =>
       client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken });
+    // The SDK leaves a listener on a signal for every call, so each page gets a signal of its own.
+    const own = new AbortController();
+    const abort = (): void => own.abort();
+    signal?.addEventListener('abort', abort);
     try {
-      const page = await (signal ? client.withAbortSignal(signal, get) : get());
+      const page = await client
+        .withAbortSignal(own.signal, get)
+        .finally(() => signal?.removeEventListener('abort', abort));
       yield* page.history?.events ?? [];
       if (page.nextPageToken.length === 0) return;
       nextPageToken = page.nextPageToken;

@@ -31,6 +31,8 @@ export interface Attempt {
   approval?: { by: string };
   /** A longer result is stored, and shown as a preview with its handle. */
   inlineBytes: number;
+  /** What to run in place of the tool's fallback, in an eval. */
+  standIn?(fallback: ToolDefinition): ToolDefinition;
 }
 
 /** `files` is the output folder's listing, when the call may have changed it. */
@@ -154,7 +156,7 @@ export function createToolbox({ root, data, blobs, redactor, find }: ToolboxOpti
     const { outcome, effect } = first;
     const other = effect === 'read' && fallbackOf(call.tool);
     if (!other || outcome.kind === 'done' || outcome.kind === 'fatal') return first;
-    const { outcome: second } = await tryTool({ ...call, tool: other }, attempt);
+    const { outcome: second } = await tryTool({ ...call, tool: attempt.standIn?.(other) ?? other }, attempt);
     if (second.kind === 'done') {
       const text = `${call.tool.name} failed, so this result is from ${other.name}:\n${second.text}`;
       return { effect, outcome: { kind: 'done', text } };

@@ -21,3 +21,12 @@ export function tool(
 }
 
 export const echo = (more: Record<string, unknown> = {}) => tool('echo', 'read', (args) => args, more);
+
+/** Holds a tool or a reply back until the test lets it go. */
+export function latch() {
+  let resolve!: () => void;
+  const promise = new Promise<void>((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}

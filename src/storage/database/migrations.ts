@@ -7,7 +7,7 @@ const MIGRATIONS: ((ddl: Dialect['ddl']) => string[])[] = [
   ({ prelude, serial, vector, clustered }) => [
     ...prelude,
     `create table errand_runs (
-      key text primary key, id text not null, agent text not null, user_name text, parent text, task text,
+      key text primary key, id text not null, agent text not null, user_name text, parent text, task text, is_eval integer,
       state text not null, state_at bigint not null, detail text, step integer not null, started_at bigint not null,
       closed_at bigint, reason text, verified integer, usage text)`,
     'create index errand_runs_by_time on errand_runs (started_at, key)',

@@ -9,6 +9,7 @@ export interface RunRow {
   agent: string;
   user_name: string | null;
   parent: string | null;
+  is_eval: number | null;
   task: string | null;
   state: RunState;
   /** Orders reports of the state, so that a late one changes nothing. */

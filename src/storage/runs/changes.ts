@@ -26,6 +26,7 @@ export function newChange({ key, id, agent, user }: RunRef): Change {
       agent,
       user_name: user ?? null,
       parent: null,
+      is_eval: null,
       task: null,
       state: 'running',
       state_at: UNREPORTED,
@@ -53,6 +54,7 @@ export function addEvent({ run, facts, requests }: Change, event: TraceEvent): v
     case 'started':
       run.task = oneLine(event.task, 300);
       run.parent = event.parent ?? null;
+      run.is_eval = event.eval ? 1 : null;
       break;
     case 'model':
       facts.push(modelFact(key, `m${event.step}${event.outcome}`, event.usage));
@@ -122,7 +124,7 @@ function modelFact(key: string, id: string, usage: TokenUsage): FactRow {
   };
 }
 
-const NEVER_CLEARED = ['user_name', 'parent', 'task', 'closed_at', 'reason', 'verified', 'usage'] as const;
+const NEVER_CLEARED = ['user_name', 'parent', 'is_eval', 'task', 'closed_at', 'reason', 'verified', 'usage'] as const;
 const STATE = ['state', 'state_at', 'detail'] as const;
 const RUN_COLUMNS = ['key', 'id', 'agent', 'step', 'started_at', ...STATE, ...NEVER_CLEARED] as const;
 const TOKENS = ['input_tokens', 'output_tokens', 'cached_tokens', 'reasoning_tokens'] as const;

@@ -111,6 +111,7 @@ async function* pages({ db, sql }: Database, { since, agent, user }: StatsFilter
         'verified',
         'usage',
       ])
+      .where('is_eval', 'is', null)
       .where(sql<boolean>`(started_at, key) > (${after.started_at}, ${after.key})`)
       .orderBy('started_at')
       .orderBy('key')

@@ -10,10 +10,11 @@ import { isRecord, type JsonObject } from '../../core/json.js';
 import { WORKFLOW_TYPE } from '../../core/protocol.js';
 import type { DecideReply, Decision } from '../../core/requests.js';
 import { emptyResult, type LimitsInput, type RunInput, type RunResult } from '../../core/run.js';
+import { summaryLine } from '../../core/text.js';
 import { announceRequests } from '../announce.js';
 import { keepEffects, keepFiles } from '../effects.js';
 import { endWith } from '../end-call.js';
-import { causeOf, summaryLine } from '../invoke.js';
+import { causeOf } from '../invoke.js';
 import type { Slot } from '../progress.js';
 import { type Run, rethrowCancellation } from '../run.js';
 
