@@ -48,6 +48,7 @@ export async function enter(name, stage, { node, profile, ...settings } = {}) {
     const execArgv = profiled ? ['--cpu-prof', `--cpu-prof-dir=${join(profile, `${name}-${workload}`)}`] : [];
     const worker = await stage.start(module, 'worker', { ...config, taskQueue }, { ...options, execArgv });
     return {
+      taskQueue,
       usage: () => worker.call('usage'),
       // A profile is written only at an orderly end.
       stop: profiled ? worker.stop : worker.kill,
