@@ -1,18 +1,27 @@
 // The shape of evals/SUITE.yaml below its tasks: what a case expects, and what stands in for tools and people.
 import { z } from 'zod';
+import { patternOf } from './eval-match.js';
 import { isRecord, type Json, type JsonObject } from './json.js';
 import { FAILURE_REASONS } from './run.js';
 import { durationSchema, listOf } from './schemas.js';
 import type { ScriptedReply } from './setup.js';
 
+const BAD_PATTERN = 'has a "matches" that is not a regular expression';
+
 const name = z.string().trim().min(1);
 const json = z.json() as z.ZodType<Json>;
 const jsonObject = z.record(z.string(), json) as z.ZodType<JsonObject>;
+/** Fields that a value must have. */
+const fields = jsonObject.refine(patternsHold, BAD_PATTERN);
 /** Past 2^53 YAML has already changed the digits. */
 const number = z
   .number()
   .refine((value) => Math.abs(value) <= Number.MAX_SAFE_INTEGER, 'put so long a number in quotes');
 const words = z.union([z.string(), number.transform(String)]);
+
+function oneOf(...values: unknown[]): boolean {
+  return values.filter((value) => value !== undefined).length === 1;
+}
 
 function isPattern(source: string): boolean {
   try {
@@ -20,6 +29,12 @@ function isPattern(source: string): boolean {
   } catch {
     return false;
   }
+}
+
+function patternsHold(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  const pattern = patternOf(value);
+  return pattern === undefined ? Object.values(value).every(patternsHold) : isPattern(pattern);
 }
 
 const literal = z.union([name, number]);
@@ -42,7 +57,7 @@ const callSchema = z.preprocess(
   z.strictObject({
     /** `a | b` takes either. */
     tool: name.transform((text) => text.split('|').map((one) => one.trim())),
-    arguments: jsonObject.optional(),
+    arguments: fields.optional(),
     ok: z.boolean().optional(),
   }),
 );
@@ -58,7 +73,7 @@ export const expectSchema = z.strictObject({
   notTools: listOf(callSchema),
   answer: listOf(contentSchema),
   notAnswer: listOf(contentSchema),
-  output: json.optional(),
+  output: json.refine(patternsHold, BAD_PATTERN).optional(),
   files: z.record(name, listOf(contentSchema)).default({}),
   /** How the run may end. Empty means `answered`. */
   reason: listOf(z.enum(['answered', ...FAILURE_REASONS])),
@@ -69,7 +84,7 @@ export type Expectation = z.output<typeof expectSchema>;
 
 const stubSchema = z
   .strictObject({
-    when: jsonObject.optional(),
+    when: fields.optional(),
     /** Holds only once this tool has succeeded in the run. */
     after: name.optional(),
     times: z.int().positive().optional(),
@@ -77,15 +92,20 @@ const stubSchema = z
     /** Written into the output folder. */
     files: z.record(name, words).optional(),
     error: name.optional(),
+    /** The author's word that the tool changes nothing outside the output folder, so that it may run. */
+    real: z.literal(true).optional(),
     as: z.enum(['ToolError', 'RetryableError', 'FatalError', 'Error']).optional(),
   })
-  .refine(({ result, error }) => (result === undefined) !== (error === undefined), 'give either result or error')
+  .refine(({ result, error, real }) => oneOf(result, error, real), 'give one of result, error and real')
   .refine(({ as, error }) => !as || error, '"as" needs an error');
 
 export type Stub = z.output<typeof stubSchema>;
 
 /** By tool. The first stub that fits a call answers it. */
-export const stubsSchema = z.record(name, listOf(stubSchema));
+export const stubsSchema = z.record(
+  name,
+  listOf(z.preprocess((value) => (value === 'real' ? { real: true } : value), stubSchema)),
+);
 
 export type Stubs = z.output<typeof stubsSchema>;
 
@@ -104,10 +124,7 @@ export const replySchema = z.preprocess(
       },
       { error: (issue) => (isRecord(issue.input) ? undefined : 'expected approve, reject or "answer: TEXT"') },
     )
-    .refine(
-      ({ approve, reject, answer }) => [approve, reject, answer].filter((one) => one !== undefined).length === 1,
-      'give one of approve, reject and answer',
-    )
+    .refine(({ approve, reject, answer }) => oneOf(approve, reject, answer), 'give one of approve, reject and answer')
     .transform(({ approve, reject, answer, reason, arguments: edited }): ScriptedReply => {
       const tool = approve ?? reject;
       const action = approve ? 'approve' : reject ? 'reject' : 'answer';

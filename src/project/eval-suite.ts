@@ -19,6 +19,7 @@ import { findAgent, taskOf } from './task.js';
 import { readLocatedYaml } from './yaml.js';
 
 const MAX_CASES = 5000;
+const NEVER_REAL = ['remember', 'forget', 'http_request'];
 const SUITE_FILE = /^([^.].*)\.ya?ml$/i;
 
 const label = z.union([z.string().trim().min(1).max(200), z.int().transform(String)]);
@@ -136,34 +137,36 @@ export async function readSuite(root: string, name: string): Promise<Suite> {
   return { name, file, threshold: suite.threshold, cases, locate };
 }
 
-/** Refuses a suite whose agents, tools or inputs the project lacks: a misspelt tool would make a case prove nothing. */
-export async function checkSuite({ agents, catalog }: Project, { cases, locate }: Suite): Promise<void> {
-  for (const [at, one] of cases.entries()) {
-    const refuse = (path: Path, message: string): never => {
-      throw new ConfigError(`${locate(['cases', at, ...path])}: case "${one.name}": ${message}`);
-    };
-    try {
-      taskOf(findAgent(agents, one.agent), { ...one, chat: false });
-    } catch (error) {
-      refuse([], messageOf(error));
+/** Refuses a case whose agent, tools or inputs the project lacks: a misspelt tool would make it prove nothing. */
+export async function checkCase({ agents, catalog }: Project, { cases, locate }: Suite, one: EvalCase): Promise<void> {
+  const refuse = (path: Path, message: string): never => {
+    throw new ConfigError(`${locate(['cases', cases.indexOf(one), ...path])}: case "${one.name}": ${message}`);
+  };
+  try {
+    taskOf(findAgent(agents, one.agent), { ...one, chat: false });
+  } catch (error) {
+    refuse([], messageOf(error));
+  }
+  const named: [Path, (string | undefined)[]][] = [
+    [['expect', 'tools'], (one.expect.tools ?? []).flatMap(({ tool }) => tool)],
+    [['expect', 'notTools'], one.expect.notTools.flatMap(({ tool }) => tool)],
+    [['stubs'], Object.entries(one.stubs).flatMap(([tool, list]) => [tool, ...list.map(({ after }) => after)])],
+    [['replies'], one.replies.map(({ tool }) => tool)],
+  ];
+  for (const [path, names] of named) {
+    for (const name of names) {
+      if (name === undefined || name === 'load_tools') continue;
+      const tool = await catalog.find(name);
+      if (!tool) refuse(path, `there is no tool "${name}".${didYouMean(name, catalog.names())}`);
+      else if (path[0] === 'stubs' && (isControl(tool) || name === 'search_history'))
+        refuse(path, `${name} runs inside the run itself and takes no stub. Use replies, or stub a sub-agent's tools.`);
     }
-    const named: [Path, (string | undefined)[]][] = [
-      [['expect', 'tools'], (one.expect.tools ?? []).flatMap(({ tool }) => tool)],
-      [['expect', 'notTools'], one.expect.notTools.flatMap(({ tool }) => tool)],
-      [['stubs'], Object.entries(one.stubs).flatMap(([tool, list]) => [tool, ...list.map(({ after }) => after)])],
-      [['replies'], one.replies.map(({ tool }) => tool)],
-    ];
-    for (const [path, names] of named) {
-      for (const name of names) {
-        if (name === undefined || name === 'load_tools') continue;
-        const tool = await catalog.find(name);
-        if (!tool) refuse(path, `there is no tool "${name}".${didYouMean(name, catalog.names())}`);
-        else if (path[0] === 'stubs' && (isControl(tool) || name === 'search_history'))
-          refuse(
-            path,
-            `${name} runs inside the run itself and takes no stub. Use replies, or stub a sub-agent's tools.`,
-          );
-      }
-    }
+  }
+  for (const [name, list] of Object.entries(one.stubs)) {
+    if (list.some(({ real }) => real) && (NEVER_REAL.includes(name) || !catalog.local(name)))
+      refuse(
+        ['stubs', name],
+        `${name} acts outside the run's output folder, so it cannot be "real". Give it a result.`,
+      );
   }
 }
