@@ -63,10 +63,12 @@ async function addLines(
   return true;
 }
 
-/** The command that the example's page starts with. */
+/** The command that the example's page starts with, after any that starts its sample servers. */
 function firstRunOf(files: Map<string, Buffer>): string {
   const agent = [...files.keys()].find((path) => path.startsWith('agents/'));
-  const shown = /^errand (run|batch|chat|dev)\b.*[^\\\s]$/m.exec(files.get('README.md')?.toString() ?? '');
+  const shown = /^(?:node .*\n)*errand (run|batch|chat|dev)\b.*[^\\\s]$/m.exec(
+    files.get('README.md')?.toString() ?? '',
+  );
   return shown?.[0] ?? `errand run ${agent ? parse(agent).name : 'AGENT'} "TASK"`;
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ConfigError } from '../core/errors.js';
 import { isRecord } from '../core/json.js';
 import type { Brief } from '../core/run.js';
 import { readTextFile } from './text-file.js';
@@ -31,5 +32,8 @@ export const taskSchema = z.union([z.string(), briefSchema]);
 
 /** A YAML or JSON file is a five-part brief. Any other is the task's text. */
 export async function readTaskFile(path: string): Promise<string | Brief> {
-  return /\.(ya?ml|json)$/i.test(path) ? readYaml(path, briefSchema) : (await readTextFile(path)).trim();
+  if (/\.(ya?ml|json)$/i.test(path)) return readYaml(path, briefSchema);
+  const text = (await readTextFile(path)).trim();
+  if (text === '') throw new ConfigError(`${path} is empty, so it gives no task.`);
+  return text;
 }

@@ -15,6 +15,13 @@ interface Problem {
 
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type' && issue.input === undefined) return 'is missing';
+  if (
+    issue.code === 'invalid_type' &&
+    ['number', 'boolean'].includes(issue.expected) &&
+    typeof issue.input === 'string'
+  ) {
+    return `expected ${issue.expected === 'number' ? 'a number such as 60000' : 'true or false'}, with no quotes, and not the text "${issue.input.slice(0, 40)}"`;
+  }
   if (issue.code === 'invalid_value' && typeof issue.input === 'string') {
     const valid = issue.values.map(String);
     return `"${issue.input}" is not one of ${valid.join(', ')}.${didYouMean(issue.input, valid)}`;

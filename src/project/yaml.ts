@@ -30,12 +30,19 @@ function withoutBlanks(value: unknown): unknown {
     : (value ?? {});
 }
 
+/** Text pasted from a page or a chat brings no-break spaces in its layout, and the fence that it stood in. */
+function asTyped(text: string): string {
+  return text
+    .replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, '$1$2')
+    .replace(/^[ \u00a0-]+|[:,]\u00a0/gm, (layout) => layout.replaceAll('\u00a0', ' '));
+}
+
 export async function readLocatedYaml<Schema extends z.ZodType>(
   path: string,
   schema: Schema,
 ): Promise<{ value: z.output<Schema>; locate: Locate }> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(await readTextFile(path), { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(asTyped(await readTextFile(path)), { lineCounter, prettyErrors: false, merge: true });
   const near = relative(process.cwd(), path);
   const at = (offset: number): string => `${near.startsWith('..') ? path : near}:${lineCounter.linePos(offset).line}`;
   const [fault] = document.errors;

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, parse as parsePath } from 'node:path';
 import { execa } from 'execa';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
@@ -25,7 +25,7 @@ test("the docs' TypeScript compiles against the public exports", (t) => {
     paths,
     noEmit: true,
     declaration: false,
-    rootDir: undefined,
+    rootDir: parsePath(root).root,
   };
   const folder = tempFolder(t, {
     ...Object.fromEntries(samples),

@@ -68,6 +68,13 @@ describe('a project folder', () => {
     expect(await loadEnv(root, { C: 'shell' })).toEqual({ A: '1', B: 'two words', C: 'shell' });
   });
 
+  test('reads the same as it is pasted from a page', async (t) => {
+    const { agents } = await load(t, {
+      'agents/a.yaml': '```yaml\ninstructions:\u00a0Go.\ntools:\n\u00a0\u00a0-\u00a0read_file\n```\n',
+    });
+    expect(agents.get('a')).toMatchObject({ instructions: 'Go.', tools: ['read_file'] });
+  });
+
   test('takes tools and task templates from a package, and instructions from a file', async (t) => {
     const project = await load(t, {
       'errand.yaml': 'packages: [shared-kit]',

@@ -29,7 +29,9 @@ export function define(command: Command): void {
           : provider.apiKeyEnv
             ? `Put your key in .env, as ${provider.apiKeyEnv}.`
             : `Serve ${provider.model} at ${provider.baseUrl}, or change them in errand.yaml.`,
-        paint('cyan', firstRun),
+        ...firstRun
+          .split('\n')
+          .map((line) => paint('cyan', line) + (line.startsWith('node ') ? '   (in another terminal)' : '')),
       ];
       note(
         written.length > 0

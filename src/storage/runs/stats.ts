@@ -10,7 +10,7 @@ import type { Figures, Stats, StatsFilter } from './types.js';
 const PAGE = 500;
 const HOUR_MS = 3_600_000;
 
-type Counted = Omit<RunRow, 'user_name' | 'task' | 'state_at' | 'detail'>;
+type Counted = Omit<RunRow, 'user_name' | 'is_eval' | 'task' | 'state_at' | 'detail'>;
 type FactSum = Pick<FactRow, 'type' | 'name' | 'outcome'> & { count: number; ms: number | null };
 
 class Tally {
