@@ -34,7 +34,8 @@ export function readScenarios(file: string): Scenario[] {
 }
 
 export function corpus(part: 'tuning' | 'set aside'): Scenario[] {
-  return (part === 'tuning' ? ['corpus-en.txt', 'corpus-zh.txt'] : ['set-aside.txt']).flatMap(readScenarios);
+  const tuning = ['corpus-en.txt', 'corpus-zh.txt', 'corpus-mixed.txt', 'corpus-jobs.txt'];
+  return (part === 'tuning' ? tuning : ['set-aside.txt']).flatMap(readScenarios);
 }
 
 /** An invented figure is caught only when the message to the model names it. */
