@@ -1,0 +1,8 @@
+# Temporal's dynamic configuration: the embedded server's settings, whose reasons are in
+# src/temporal/embedded/dev-server.ts.
+history.transferProcessorMaxPollRPS: [{ value: 10000 }]
+system.enableActivityEagerExecution: [{ value: true }]
+history.defaultWorkflowTaskTimeout: [{ value: 5s }]
+history.timerProcessorMaxTimeShift: [{ value: 20ms }]
+matching.numTaskqueueReadPartitions: [{ value: 1 }]
+matching.numTaskqueueWritePartitions: [{ value: 1 }]
