@@ -44,7 +44,7 @@ const contentSchema = z.union([
   z
     .strictObject({
       any: z.array(literal).min(1).optional(),
-      matches: name.refine(isPattern, 'is not a regular expression').optional(),
+      matches: z.string().min(1).refine(isPattern, 'is not a regular expression').optional(),
     })
     .refine(({ any, matches }) => !any !== !matches, 'give either any or matches'),
 ]);

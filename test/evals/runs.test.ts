@@ -202,3 +202,31 @@ test('a model that cannot be reached does not become the baseline', async (conte
   expect([ok, failures]).toEqual([false, [expect.stringContaining('not saved')]]);
   expect((await plan(stage.project, [], {}))[0]?.baseline).toBeUndefined();
 });
+
+test("a fallback and a check's command take stubs, and a second edit sees the first", async (context) => {
+  const edit = (oldText: string, newText: string) => call('edit_file', { path: 'data/a.txt', oldText, newText });
+  const stubs = { main: { error: 'down' }, spare: { result: 'from the stub' } };
+  const stage = await temporal.stage(context, {
+    tools: [tool('main', 'read', () => 'real', { fallback: 'spare' }), tool('spare', 'read', () => 'real')],
+    settings: { commands: { tests: { command: process.execPath, args: ['-e', ''], description: 'x' } } },
+    agent: {
+      tools: ['main', 'edit_file'],
+      allow: { write: 'data' },
+      checks: { command: 'tests' },
+      limits: { repairs: 0 },
+    },
+    script: ({ step, results }) => [call('main'), edit('a', 'b'), edit('b', 'c')][step - 1] ?? answer(results[0]!.text),
+    files: {
+      'data/a.txt': 'a',
+      ...suite(
+        {
+          replies: ['approve', 'approve'],
+          stubs: { ...stubs, tests: { result: { exitCode: 0 } } },
+          expect: { answer: 'from the stub', files: { 'project/data/a.txt': 'c' } },
+        },
+        { replies: ['approve', 'approve'], expect: { reason: 'unverified' } },
+      ),
+    },
+  });
+  expect((await evaluate(stage)).runs.map(({ problems }) => problems)).toEqual([[], []]);
+});

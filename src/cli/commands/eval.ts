@@ -100,7 +100,7 @@ export function define(command: Command): void {
       withSession(command, (session) => evaluate(session, names, options)),
     );
 
-  const add = command.command('add');
+  const add = command.command('add').configureHelp({ showGlobalOptions: false });
   examples(add, 'errand eval add support-3fa9c2d1e0 --name "refunds a paid order"')
     .description('Turn a run that has ended into a case, with its replies recorded.')
     .argument('<id>', "the run's id")

@@ -193,6 +193,6 @@ export async function addCase(
   const recordings = { ...(await recordingsFile.read(target)), [name]: hidden(recordingOf(family.events)) };
   await mkdir(dirname(file), { recursive: true });
   await recordingsFile.write(target, recordings);
-  await saveEvalFile(file, document.toString({ lineWidth: 0, flowCollectionPadding: false }));
+  await saveEvalFile(file, document.toString({ lineWidth: 0 }));
   return { suite, case: name, file };
 }
