@@ -50,6 +50,7 @@ async function evaluate(session: Session, names: string[], options: Options): Pr
     signal: session.interrupted,
     onSaved: (path) => note(`Saved ${inline(session.display(path))}`),
     onRun(suite, name, { passed, ms }) {
+      if (session.interrupted.aborted) return;
       const verdict = passed ? paint('green', 'pass') : paint('red', 'FAIL');
       note(`${++done}/${total} ${verdict} ${inline(`${suite}: ${name}`)} ${paint('dim', formatDuration(ms))}`);
     },
