@@ -33,7 +33,9 @@ async function compile() {
 }
 
 async function bundleWorkflows() {
-  const sources = globSync(['dist/{workflows,core}/**/*.js', 'package.json'], { cwd: root }).sort();
+  const sources = globSync(['dist/{workflows,core}/**/*.js', 'package.json', 'scripts/build.mjs'], {
+    cwd: root,
+  }).sort();
   const hash = createHash('sha256');
   for (const source of sources) hash.update(readFileSync(join(root, source)));
   const digest = hash.digest('hex');
@@ -44,6 +46,10 @@ async function bundleWorkflows() {
     workflowsPath: join(dist, 'workflows/index.js'),
     payloadConverterPath: join(dist, 'workflows/payload-converter.js'),
     failureConverterPath: join(dist, 'workflows/failure-converter.js'),
+    // Workflow modules keep no state of their own, so all runs share one copy.
+    preloadModules: [join(dist, 'workflows/index.js')],
+    // A worker parses the source map at every start.
+    webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-cheap-source-map' }),
     logger: new DefaultLogger('WARN'),
   });
   emit(join(dist, 'workflow-bundle.js'), code);

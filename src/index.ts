@@ -3,6 +3,7 @@ import type { ClientOptions, ErrandClient } from './starter.js';
 import type { ErrandWorker, WorkerOptions } from './worker.js';
 
 export type { CheckContext, CheckFunction } from './checks/spec.js';
+export type { BatchInput, BatchProgress, BatchResult, ItemResult } from './core/batch.js';
 export { ConfigError, RunError } from './core/errors.js';
 export type { Json, JsonObject } from './core/json.js';
 export type { DecideReply, Decision, PendingRequest } from './core/requests.js';
@@ -23,6 +24,7 @@ export type { AgentDefinition } from './project/agent.js';
 export * from './project/authoring.js';
 export type { Project } from './project/project.js';
 export type { ConnectionSettings } from './temporal/connection.js';
+export type { ScheduleOptions, ScheduleSummary } from './temporal/schedules.js';
 export type { ToolContext, ToolDefinition } from './tools/definition.js';
 export type { ClientOptions, ErrandClient, ErrandWorker, WorkerOptions };
 

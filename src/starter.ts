@@ -2,12 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  CancelledFailure,
   Client,
   Connection,
   isGrpcDeadlineError,
-  isGrpcServiceError,
-  WorkflowExecutionAlreadyStartedError,
   WorkflowFailedError,
   type WorkflowHandle,
   WorkflowNotFoundError,
@@ -17,27 +14,25 @@ import { jsonBytes } from './core/compaction.js';
 import { RunError } from './core/errors.js';
 import { forkPointFrom, promptFrom, statusFrom } from './core/history.js';
 import type { ModelRequest } from './core/model.js';
-import { AGENT_ATTRIBUTE, MAX_INPUT_BYTES, WORKFLOW_TYPE } from './core/protocol.js';
+import { MAX_INPUT_BYTES, WORKFLOW_TYPE } from './core/protocol.js';
 import type { DecideReply, Decision } from './core/requests.js';
 import type { RunInput, RunResult, RunStatus, RunSummary } from './core/run.js';
 import { parseMessage } from './core/signals.js';
-import { summaryLine } from './core/text.js';
 import type { RunEvent } from './core/trace.js';
+import { Batches } from './temporal/batches.js';
 import { type ConnectionSettings, connectionOrDefault, taskQueueOf, unreachable } from './temporal/connection.js';
 import { dataConverterOf } from './temporal/converter.js';
 import { notFound, readHistory, resultOfFailure } from './temporal/history.js';
 import { listRuns } from './temporal/runs.js';
+import { Schedules } from './temporal/schedules.js';
+import { causedBy, despiteRestarts, startWorkflow } from './temporal/start.js';
 import { familyTrace, shownEvents } from './temporal/trace.js';
 
-/** How long a run waits after its worker dies in a workflow task. It leaves room for a quick tool and a replay. */
-const WORKFLOW_TASK_TIMEOUT_MS = 5000;
 const QUERY_DEADLINE_MS = 10_000;
 const QUERY_PATIENCE_MS = 1500;
 const DECIDE_DEADLINE_MS = 45_000;
 /** A live worker polls again within this time. */
 const POLL_SECONDS = 90;
-const MAX_ID_BYTES = 200;
-const UNAVAILABLE = 14;
 
 export interface ClientOptions {
   /** Settings, or a Temporal client of your own. The default is Temporal's client configuration. */
@@ -46,11 +41,10 @@ export interface ClientOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-function causedBy(error: unknown, test: (error: unknown) => boolean): boolean {
-  return test(error) || (error instanceof Error && causedBy(error.cause, test));
-}
-
 export class ErrandClient implements RunClient {
+  readonly batches: Batches = new Batches(this);
+  readonly schedules: Schedules = new Schedules(this);
+
   constructor(
     readonly temporal: Client,
     readonly taskQueue: string,
@@ -63,49 +57,25 @@ export class ErrandClient implements RunClient {
   ): Promise<{ id: string; started: boolean }> {
     const agent = String(input?.agent).slice(0, 64);
     const workflowId = id ?? `${agent}-${randomBytes(5).toString('hex')}`;
-    if (workflowId === '' || Buffer.byteLength(workflowId) > MAX_ID_BYTES)
-      throw new RunError('invalid', `A run's id has 1 to ${MAX_ID_BYTES} bytes.`);
     if (jsonBytes(input) > MAX_INPUT_BYTES)
       throw new RunError('invalid', 'The input is larger than 256 KB. Put the data in a file that the agent may read.');
-    try {
-      await this.temporal.workflow.start(WORKFLOW_TYPE, {
-        workflowId,
-        taskQueue: this.taskQueue,
-        args: [input],
-        memo: { [AGENT_ATTRIBUTE]: agent },
-        staticSummary: summaryLine(
-          [agent, typeof input.task === 'string' ? input.task : input.task?.goal].filter(Boolean).join(': '),
-        ),
-        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
-        workflowIdReusePolicy: once ? 'REJECT_DUPLICATE' : 'ALLOW_DUPLICATE',
-      });
-      return { id: workflowId, started: true };
-    } catch (error) {
-      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-      if (once) return { id: workflowId, started: false };
-      throw new RunError(
-        'conflict',
-        `The run "${workflowId}" is still open. Resume or cancel it, or choose another id.`,
-      );
-    }
+    const about = typeof input.task === 'string' ? input.task : input.task?.goal;
+    return {
+      id: workflowId,
+      started: await startWorkflow(this, { type: WORKFLOW_TYPE, id: workflowId, agent, input, about, once }),
+    };
   }
 
   async result(id: string): Promise<RunResult> {
-    for (;;) {
-      try {
-        return (await this.temporal.workflow.getHandle(id).result()) as RunResult;
-      } catch (error) {
-        if (error instanceof WorkflowNotFoundError) throw notFound(id);
-        if (error instanceof WorkflowFailedError) {
-          const noted =
-            error.cause instanceof CancelledFailure
-              ? (await statusFrom(id, readHistory(this.temporal, id))).result
-              : undefined;
-          return noted ?? resultOfFailure(error.cause);
-        }
-        // The connection has already tried for a while. A run outlasts a server's restart, and so does waiting for it.
-        if (!causedBy(error, (cause) => isGrpcServiceError(cause) && cause.code === UNAVAILABLE)) throw error;
-      }
+    try {
+      return (await despiteRestarts(() => this.temporal.workflow.getHandle(id).result())) as RunResult;
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) throw notFound(id);
+      if (!(error instanceof WorkflowFailedError)) throw error;
+      // Only a run's own failure carries its result.
+      return (
+        resultOfFailure(error.cause) ?? ((await statusFrom(id, readHistory(this.temporal, id))).result as RunResult)
+      );
     }
   }
 

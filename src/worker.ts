@@ -1,5 +1,4 @@
 // The worker: where the project, the activities, the workflow bundle and the observers are wired together.
-import { readFile } from 'node:fs/promises';
 import { Context } from '@temporalio/activity';
 import { type InjectedSinks, NativeConnection, Worker } from '@temporalio/worker';
 import type { Dependencies } from './activities/context.js';
@@ -8,13 +7,13 @@ import { createTelemetry } from './activities/telemetry.js';
 import { Transcripts } from './activities/transcripts.js';
 import { forkPointFrom } from './core/history.js';
 import { maskEvent } from './core/masking.js';
-import { SEALED_FLAG } from './core/protocol.js';
 import type { RunRef } from './core/run.js';
 import { messageOf } from './core/text.js';
 import type { TraceEvent } from './core/trace.js';
 import { defineProject, type Project, type ProjectDefinition } from './project/project.js';
+import { workflowCode } from './temporal/bundle.js';
 import { type ConnectionSettings, connectionOrDefault, taskQueueOf, unreachable } from './temporal/connection.js';
-import { builtFile, dataConverterOf } from './temporal/converter.js';
+import { dataConverterOf } from './temporal/converter.js';
 import { readHistory } from './temporal/history.js';
 import { createLogger, type LogSetting, logEvent, routeTemporalLogs } from './temporal/logging.js';
 import { describeNamespace } from './temporal/namespace.js';
@@ -84,7 +83,7 @@ export async function createWorker(options: WorkerOptions): Promise<ErrandWorker
 
   const [{ native, namespace = named ?? 'default' }, code, dataConverter, telemetry] = await Promise.all([
     connect(connection, env),
-    readFile(builtFile('workflow-bundle.js'), 'utf8'),
+    workflowCode({ sealed: Boolean(env.ERRAND_ENCRYPTION_KEYS), stacks: logger.isLevelEnabled('debug') }),
     dataConverterOf(env),
     createTelemetry(env),
   ]);
@@ -133,7 +132,7 @@ export async function createWorker(options: WorkerOptions): Promise<ErrandWorker
       connection: native,
       namespace,
       taskQueue: taskQueue ?? taskQueueOf(env),
-      workflowBundle: { code: dataConverter ? code.replace('\n', `\nglobalThis.${SEALED_FLAG} = true;`) : code },
+      workflowBundle: { code },
       activities: createActivities(dependencies),
       sinks,
       dataConverter,

@@ -2,6 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
+import { BATCH_TYPE } from '../core/batch.js';
 import { ConfigError } from '../core/errors.js';
 import { loadEnv } from '../project/env.js';
 import type { Project } from '../project/project.js';
@@ -175,16 +176,16 @@ export class Session {
   }
 
   /** Turns the session to the task queue of an existing run, and says whether that run is still open. */
-  async turnTo(id: string): Promise<{ open: boolean }> {
+  async turnTo(id: string): Promise<{ open: boolean; isBatch: boolean }> {
     const client = await this.client();
     const handle = client.temporal.workflow.getHandle(id);
     // The client's own error for a run that is not there is the clearer one.
-    const { taskQueue, status } = await handle.describe().catch(async (error) => {
+    const { taskQueue, status, type } = await handle.describe().catch(async (error) => {
       await client.status(id);
       throw error;
     });
     this.taskQueue = taskQueue;
-    return { open: status.name === 'RUNNING' };
+    return { open: status.name === 'RUNNING', isBatch: type === BATCH_TYPE };
   }
 
   /** Polls the task queue in this process, until `rest` or `close`. */

@@ -16,7 +16,7 @@ const FORM = '{"action": "TOOL_NAME", "params": {"NAME": VALUE}}';
 const ACTION_KEY = /(?<!\w)["']?action["']?\s*:/;
 /** Models that know this format from elsewhere end with one of these. */
 const FINAL_ACTION = /^(final[_ ]?answer|answer|final|finish|respond|done)$/i;
-/** Without this after the latest results, small models call tools for ever or copy the wrapper. */
+/** Without this after each step's results, small models call tools for ever or copy the wrapper. */
 const NEXT =
   'That was the result. If it is enough for the task, give your final answer now, in your own words. If not, reply with the next action.';
 
@@ -29,10 +29,11 @@ export function jsonProtocol(config: ModelConfig, dialect: Dialect): Protocol {
       // The templates of such models often insist that roles alternate.
       const messages: { role: string; content: string }[] = lead.content ? [lead] : [];
       const turns = turnsOf(entries, dialect);
-      for (const turn of turns) {
+      for (const [at, turn] of turns.entries()) {
         const role = turn.role === 'assistant' ? 'assistant' : 'user';
         const last = messages.at(-1);
-        const content = contentOf(turn) + (guide && turn.role === 'tool' && turn === turns.at(-1) ? `\n\n${NEXT}` : '');
+        const content =
+          contentOf(turn) + (guide && turn.role === 'tool' && turns[at + 1]?.role !== 'tool' ? `\n\n${NEXT}` : '');
         if (last?.role === role) last.content += `\n\n${content}`;
         else messages.push({ role, content });
       }

@@ -1,10 +1,5 @@
-import { fileURLToPath } from 'node:url';
 import type { DataConverter } from '@temporalio/common';
-
-/** A built file's path. It is the same from `src/` and from `dist/`. */
-export function builtFile(name: string): string {
-  return fileURLToPath(new URL(`../../dist/${name}`, import.meta.url));
-}
+import { builtFile } from './bundle.js';
 
 /** Undefined, for plain JSON, unless encryption keys are set. */
 export async function dataConverterOf(env: NodeJS.ProcessEnv): Promise<DataConverter | undefined> {

@@ -111,11 +111,12 @@ async function decode(client: Client, payloads: Payload[] | null | undefined): P
   return decoded[0] && payloadConverter.fromPayload(decoded[0]);
 }
 
-/** A run's result, from the failure that its workflow ended with. */
-export function resultOfFailure(failure: unknown): RunResult {
-  const detail = failure instanceof ApplicationFailure ? failure.details?.[0] : undefined;
-  if (isRecord(detail) && isRecord(detail.usage)) return detail as unknown as RunResult;
-  return emptyResult('failed', 'terminated', failure instanceof Error ? failure.message : 'The workflow failed.');
+function asResult(detail: unknown): RunResult | undefined {
+  return isRecord(detail) && isRecord(detail.usage) ? (detail as unknown as RunResult) : undefined;
+}
+
+export function resultOfFailure(failure: unknown): RunResult | undefined {
+  return failure instanceof ApplicationFailure ? asResult(failure.details?.[0]) : undefined;
 }
 
 async function endOf(client: Client, event: HistoryEvent): Promise<RunResult | undefined> {
@@ -135,9 +136,7 @@ async function endOf(client: Client, event: HistoryEvent): Promise<RunResult | u
   const failure = event.workflowExecutionFailedEventAttributes?.failure;
   if (!failure) return undefined;
   const result = await decode(client, failure.applicationFailureInfo?.details?.payloads);
-  return isRecord(result) && isRecord(result.usage)
-    ? (result as unknown as RunResult)
-    : emptyResult('failed', 'terminated', failure.message ?? '');
+  return asResult(result) ?? emptyResult('failed', 'terminated', failure.message ?? '');
 }
 
 export async function* itemsOf(

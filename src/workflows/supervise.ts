@@ -78,7 +78,7 @@ async function windUp(run: Run, ending: Ending): Promise<RunResult> {
     run.note({ type: 'ended', result }, 'Cancelled');
     reportToParent(run, { result });
   }
-  if (run.setup.parent === undefined) notify(run, { type: 'ended', result });
+  if (run.setup.parent === undefined && run.setup.priority !== 'batch') notify(run, { type: 'ended', result });
   if (run.busy > 0 || !allHandlersFinished()) await condition(() => run.busy === 0 && allHandlersFinished());
   reportEnd(run.setup.run, progress.step, result);
   return result;

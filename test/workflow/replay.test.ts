@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
-import { builtFile } from '../../src/temporal/converter.js';
+import { builtFile } from '../../src/temporal/bundle.js';
 
 test("every saved history replays on today's workflow code", async () => {
   Runtime.install({ logger: new DefaultLogger('ERROR') });

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { followBatch } from '../batch/follow.js';
 import { detach, eventsSoFar, type FollowOptions, follow, prepare, printResult } from '../follow.js';
 import { examples, workerOption } from '../options.js';
 import { withSession } from '../session.js';
@@ -17,7 +18,12 @@ export function define(command: Command): void {
     .action((id: string, options: FollowOptions & { follow?: boolean }) =>
       withSession(command, async (session) => {
         const client = await session.client();
-        if (!(await session.turnTo(id)).open) return printResult(session, await client.result(id), options);
+        const { open, isBatch } = await session.turnTo(id);
+        if (isBatch) {
+          if (open) await Promise.all([client.resume(id), prepare(session, undefined, options)]);
+          return options.detach ? detach(session, id, options) : followBatch(session, id, options);
+        }
+        if (!open) return printResult(session, await client.result(id), options);
         const past = await eventsSoFar(session, id);
         const paused = past.findLast((event) => event.type === 'state')?.state === 'paused';
         if (paused && !(options.follow || options.detach || options.worker || options.json)) {

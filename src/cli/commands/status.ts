@@ -32,7 +32,15 @@ export function define(command: Command): void {
     .option('--json', 'print the status as JSON; an ended run has its `result` too')
     .action((id: string, { json }: { json?: boolean }) =>
       withSession(command, async (session) => {
-        const status = await (await session.client()).status(id);
+        const client = await session.client();
+        if ((await session.turnTo(id)).isBatch) {
+          const [progress, { showProgress }] = await Promise.all([
+            client.batches.progress(id),
+            import('../batch/follow.js'),
+          ]);
+          return json ? printJson(progress) : print(`Batch ${inline(id)}: ${showProgress(progress)}`);
+        }
+        const status = await client.status(id);
         if (json) return printJson(status);
         const { result } = status;
         const stalled = !result && status.pending.length === 0 && (await session.isUnattended());

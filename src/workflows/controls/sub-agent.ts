@@ -94,13 +94,23 @@ function charge(run: Run, runId: string, { usage, timeMs, effects, effectsOmitte
 
 function report(
   agent: string,
-  { status, reason, message, answer, output, verified, files, effects }: RunResult,
+  { status, reason, message, answer, output, verified, checks, files, effects }: RunResult,
 ): object {
   const troubled = effects
     .filter(({ outcome }) => outcome !== 'done')
     .map(({ tool, outcome }) => `${tool}: ${outcome}`);
   const stopped = status === 'completed' ? undefined : { stopped: reason, message };
-  return { agent, ...stopped, answer, output, verified, files, notDone: troubled.length > 0 ? troubled : undefined };
+  const grounded = status === 'completed' && checks.some(({ name, passed }) => name === 'grounding' && passed);
+  return {
+    agent,
+    ...stopped,
+    answer,
+    output,
+    verified,
+    grounded,
+    files,
+    notDone: troubled.length > 0 ? troubled : undefined,
+  };
 }
 
 /** Passes a decision to the sub-agent whose request it names, and waits to hear whether it was taken. */
