@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type CheckFunction, readDocument } from 'errand';
 
-const ADDRESS = /https?:\/\/[^\s|<>()[\]"]+/g;
+const ADDRESS = /https?:\/\/\S+/g;
 
 function squeezed(text: string): string {
   return text.replace(/[\s*]/g, '').toLowerCase();
@@ -26,13 +26,15 @@ const check: CheckFunction = async ({ root, inputs, calls, readFile }) => {
   const [header = [], ...rows] = lines.map((line) => line.split(/(?<!\\)\|/));
   const column = header.findIndex((cell) => squeezed(cell).startsWith('price'));
 
+  const listed = (await readDocument(resolve(root, String(inputs.list)))).match(ADDRESS);
+  if (!listed) return `${inputs.list} lists no address that starts with http:// or https://.`;
   const problems: string[] = [];
-  for (const url of (await readDocument(resolve(root, String(inputs.list)))).match(ADDRESS) ?? []) {
-    const row = rows.find((cells) => [...(cells.join('|').match(ADDRESS) ?? [])].includes(url));
+  for (const url of listed) {
+    const row = rows.find((cells) => cells.some((cell) => cell.trim() === url || cell.includes(`(${url})`)));
     const price = squeezed(row?.[column] ?? '');
     const page = pages.get(url);
     if (!pages.has(url)) problems.push(`Call fetch_url for ${url}.`);
-    else if (!row) problems.push(`Add a row for ${url}.`);
+    else if (!row) problems.push(`Add a row for ${url}, with that address alone as its Source.`);
     else if (page === undefined && price !== 'notread') problems.push(`${url} failed, so its price is "not read".`);
     else if (page !== undefined && price !== 'noprice' && !shows(page, price))
       problems.push(`${url} does not show the price "${row[column]?.trim()}". Copy its price, or write "no price".`);
