@@ -8,6 +8,8 @@ import { launch } from './processes.mjs';
 /** With `disk`, the server keeps its state in a file, as the embedded one does. */
 export async function withStage({ disk, ...script }, measure) {
   const folder = mkdtempSync(join(tmpdir(), 'errand-bench-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
   const started = [];
   const start = async (...args) => {
     const child = await launch(...args);
@@ -21,7 +23,6 @@ export async function withStage({ disk, ...script }, measure) {
     return await measure({ folder, mock, start, address: server.address, modelUrl: await mock.call('url') });
   } finally {
     await Promise.all([...started.map((child) => child.kill()), server?.stop()]);
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 

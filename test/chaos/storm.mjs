@@ -5,8 +5,10 @@ import fc from 'fast-check';
 import { audit, sharedKeys } from './audit.mjs';
 import { startCluster } from './cluster.mjs';
 
-/** A run that is still open this long after the last kill is stuck. */
-const SETTLE_MS = 180_000;
+/** When no run ends for this long, with no kill in between, the open ones are stuck. */
+const STUCK_MS = 90_000;
+/** New runs wait for room, so that on a slow machine kills still land in calls and not in a backlog. */
+const MAX_OPEN = 20;
 const POLL_MS = 400;
 const SERVER_EVERY = 4;
 
@@ -64,20 +66,23 @@ function decisionOn(call, { id, kind }) {
 async function attend({ client, start }, run, isOver) {
   const decisions = new Map();
   const tools = run.calls.map(({ tool }) => tool);
+  const handle = client.temporal.workflow.getHandle(run.id);
   let started = false;
   while (!run.result && !isOver()) {
     try {
       // Only until it is acknowledged: a run that the server then lost must not be started afresh.
       if (!started) await start(run.id, tools);
       started = true;
-      const status = await client.status(run.id);
-      run.error = `it is ${status.state} at step ${status.step}`;
-      if (status.result) run.result = await client.result(run.id);
-      for (const request of status.pending) {
+      // A query costs a new worker a whole replay, so only a run that says it is waiting gets one.
+      const { status, searchAttributes } = await handle.describe();
+      const [state] = searchAttributes.ErrandState ?? ['pending'];
+      run.error = `it is ${state}`;
+      if (status.name !== 'RUNNING') run.result = await client.result(run.id);
+      for (const request of state === 'waiting' ? (await client.status(run.id)).pending : []) {
         const call = run.calls[request.arguments.step - 1];
         if (!decisions.has(request.id)) decisions.set(request.id, decisionOn(call, request));
         const { action, ...payload } = decisions.get(request.id);
-        if (call.bySignal) await client.temporal.workflow.getHandle(run.id).signal(action, payload);
+        if (call.bySignal) await handle.signal(action, payload);
         else await client.decide(run.id, { action, ...payload });
       }
     } catch (error) {
@@ -116,17 +121,22 @@ export async function storm(options, say = () => {}) {
   const cluster = await startCluster((arrival) => respond(byId.get(arrival.run).calls[arrival.step - 1], arrival));
   const faults = [];
   const attending = [];
-  let overAt = Infinity;
+  let over = false;
   const noteDeath = (worker) =>
     worker.isAlive() || faults.push(`${worker.name} died by itself:\n${worker.log.slice(-2000)}`);
+  const open = () => runs.slice(0, attending.length).filter(({ result }) => !result).length;
+  async function drain(limit) {
+    for (let left = open(), since = Date.now(); left > limit && Date.now() - since < STUCK_MS; await sleep(100))
+      if (open() < left) [left, since] = [open(), Date.now()];
+  }
   try {
     const pair = await Promise.all([cluster.addWorker(), cluster.addWorker()]);
     for (const [at, kill] of kills.entries()) {
+      await drain(MAX_OPEN);
       const due = Math.ceil((runs.length * (at + 1)) / kills.length);
-      for (const run of runs.slice(attending.length, due))
-        attending.push(attend(cluster, run, () => Date.now() > overAt));
+      for (const run of runs.slice(attending.length, due)) attending.push(attend(cluster, run, () => over));
       await sleep(kill.afterMs);
-      kill.open = runs.slice(0, due).filter(({ result }) => !result).length;
+      kill.open = open();
       say(
         `Kill ${at + 1} of ${kills.length}: ${kill.server ? 'the server' : pair[kill.worker].name}, with ${kill.open} runs open`,
       );
@@ -137,8 +147,7 @@ export async function storm(options, say = () => {}) {
         pair[kill.worker] = await cluster.addWorker();
       }
     }
-    overAt = Date.now() + SETTLE_MS;
-    await Promise.race([Promise.all(attending), sleep(SETTLE_MS, undefined, { ref: false })]);
+    await drain(0);
     pair.forEach(noteDeath);
     const { arrivals } = cluster;
     for (const run of runs) {
@@ -151,7 +160,7 @@ export async function storm(options, say = () => {}) {
     }
     return { faults: [...faults, ...sharedKeys(arrivals)], counts: tally(runs, kills, arrivals) };
   } finally {
-    overAt = 0;
+    over = true;
     await cluster.close();
   }
 }
