@@ -6,7 +6,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createClient, createWorker } from '../dist/index.js';
-import { Batches } from '../dist/temporal/batches.js';
 import { startDevServer } from '../dist/temporal/embedded/dev-server.js';
 import { startScriptedModel } from '../dist/testing/index.js';
 
@@ -26,7 +25,7 @@ export async function openRig(items, respond, limits) {
   const kill = (worker) => (worker.kill('SIGKILL') ? once(worker, 'exit') : undefined);
   return {
     client,
-    batches: new Batches(client),
+    batches: client.batches,
     kill,
     async addWorker() {
       const agents = { a: { instructions: 'Answer.' } };

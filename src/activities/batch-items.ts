@@ -99,7 +99,9 @@ export async function tableItems(source: TableFile): Promise<ItemList> {
   }
   const entries = Array.from({ length: Math.min(body.length, MAX_ITEMS + 1) }, (_, index) => {
     const row = body.read(index);
-    return { fields: Object.fromEntries(columns.map(({ name, index: column }) => [name, row.text(column)])) };
+    const cells = columns.map(({ name, index: column }): [string, string] => [name, row.text(column)]);
+    // A separator at the end of each line makes a column with no name and no values.
+    return { fields: Object.fromEntries(cells.filter(([name, text]) => text !== '' || !/^column_\d+$/.test(name))) };
   });
   const notes = skipped
     .filter(({ reason }) => reason !== 'blank')
@@ -107,7 +109,7 @@ export async function tableItems(source: TableFile): Promise<ItemList> {
   return { entries, notes };
 }
 
-/** A line that is no JSON object fails as its own item. */
+/** A line that is no JSON object, and no comment, fails as its own item. */
 async function jsonItems(file: string, label: string): Promise<ItemList> {
   const { text } = await decodeText(await readFile(file));
   if (/^\s*\[/.test(text)) {
@@ -123,10 +125,10 @@ async function jsonItems(file: string, label: string): Promise<ItemList> {
   const entries: Entry[] = [];
   for (const [at, line] of text.split(/\r\n?|\n/).entries()) {
     if (at % 4096 === 4095) await breathe();
-    if (line.trim() === '') continue;
+    if (/^\s*($|```|\/\/|#)/.test(line)) continue;
     if (entries.length > MAX_ITEMS) break;
     try {
-      entries.push(entryOf(JSON.parse(line), `Line ${at + 1}`));
+      entries.push(entryOf(JSON.parse(line.trim().replace(/,$/, '')), `Line ${at + 1}`));
     } catch (error) {
       entries.push({ fields: {}, problem: `Line ${at + 1} is not one JSON object: ${messageOf(error)}` });
     }

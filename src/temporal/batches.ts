@@ -4,8 +4,6 @@ import {
   ApplicationFailure,
   CancelledFailure,
   type Client,
-  isGrpcServiceError,
-  WorkflowExecutionAlreadyStartedError,
   WorkflowFailedError,
   type WorkflowHandle,
   WorkflowNotFoundError,
@@ -20,47 +18,30 @@ import {
 } from '../core/batch.js';
 import { jsonBytes } from '../core/compaction.js';
 import { RunError } from '../core/errors.js';
-import { AGENT_ATTRIBUTE } from '../core/protocol.js';
 import { messageOf } from '../core/text.js';
+import { despiteRestarts, startWorkflow } from './start.js';
 
-/** How long a batch or a run waits after its worker dies in a workflow task. */
-export const WORKFLOW_TASK_TIMEOUT_MS = 5000;
 const QUERY_DEADLINE_MS = 8000;
 const MAX_INPUT_BYTES = 1024 * 1024;
-const MAX_ID_BYTES = 200;
-const UNAVAILABLE = 14;
 
 export class Batches {
   constructor(private readonly client: { temporal: Client; taskQueue: string }) {}
 
   /** Without an id, one is made from the agent's name; a retry takes the id of its batch. */
   async start(input: BatchInput, options: { id?: string } = {}): Promise<{ id: string }> {
-    const agent = String(input.agent ?? '').slice(0, 30);
-    const id = options.id ?? input.retry ?? `${agent}-batch-${randomBytes(4).toString('hex')}`;
-    if (id === '' || Buffer.byteLength(id) > MAX_ID_BYTES)
-      throw new RunError('invalid', `A batch's id has 1 to ${MAX_ID_BYTES} bytes.`);
+    const agent = String(input.agent ?? '').slice(0, 64);
+    const id = options.id ?? input.retry ?? `${agent.slice(0, 24)}-batch-${randomBytes(4).toString('hex')}`;
     if (jsonBytes(input) > MAX_INPUT_BYTES)
       throw new RunError('invalid', 'The input is larger than 1 MB. Put the items in a file.');
-    try {
-      await this.client.temporal.workflow.start(BATCH_TYPE, {
-        workflowId: id,
-        taskQueue: this.client.taskQueue,
-        args: [input],
-        memo: { [AGENT_ATTRIBUTE]: input.agent ?? '' },
-        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
-      });
-      return { id };
-    } catch (error) {
-      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-      throw new RunError('conflict', `"${id}" is still open. Let it end, cancel it, or choose another id.`);
-    }
+    await startWorkflow(this.client, { type: BATCH_TYPE, id, agent, input, about: input.file });
+    return { id };
   }
 
   /** Undefined when there is no batch with this id. */
-  async find(id: string): Promise<{ open: boolean } | undefined> {
+  async find(id: string): Promise<{ open: boolean; closedAt?: Date } | undefined> {
     try {
-      const { type, status } = await this.handle(id).describe();
-      return type === BATCH_TYPE ? { open: status.name === 'RUNNING' } : undefined;
+      const { type, status, closeTime } = await this.handle(id).describe();
+      return type === BATCH_TYPE ? { open: status.name === 'RUNNING', closedAt: closeTime } : undefined;
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return undefined;
       throw error;
@@ -75,24 +56,16 @@ export class Batches {
   /** Waits for the end. A batch that failed or was cancelled resolves too. */
   async result(id: string): Promise<BatchResult> {
     await this.need(id);
-    for (;;) {
-      try {
-        return (await this.handle(id).result()) as BatchResult;
-      } catch (error) {
-        const { cause } = error as Error;
-        if (isGrpcServiceError(cause) && cause.code === UNAVAILABLE) continue;
-        if (!(error instanceof WorkflowFailedError)) throw error;
-        if (cause instanceof ApplicationFailure && cause.details?.[0]) return cause.details[0] as BatchResult;
-        const last = await this.ask(id).catch(() => noProgress(''));
-        return cause instanceof CancelledFailure
-          ? { ...last, status: 'cancelled', reason: 'cancelled', message: 'The batch was cancelled.' }
-          : {
-              ...last,
-              status: 'failed',
-              reason: 'terminated',
-              message: `Temporal ended the batch: ${messageOf(cause)}`,
-            };
-      }
+    try {
+      return (await despiteRestarts(() => this.handle(id).result())) as BatchResult;
+    } catch (error) {
+      if (!(error instanceof WorkflowFailedError)) throw error;
+      const { cause } = error;
+      if (cause instanceof ApplicationFailure && cause.details?.[0]) return cause.details[0] as BatchResult;
+      const last = await this.ask(id).catch(() => noProgress(''));
+      return cause instanceof CancelledFailure
+        ? { ...last, status: 'cancelled', reason: 'cancelled', message: 'The batch was cancelled.' }
+        : { ...last, status: 'failed', reason: 'terminated', message: `Temporal ended the batch: ${messageOf(cause)}` };
     }
   }
 

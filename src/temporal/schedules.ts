@@ -15,7 +15,7 @@ import { isRecord } from '../core/json.js';
 import { AGENT_ATTRIBUTE, WORKFLOW_TYPE } from '../core/protocol.js';
 import type { RunInput } from '../core/run.js';
 import { messageOf } from '../core/text.js';
-import { WORKFLOW_TASK_TIMEOUT_MS } from './batches.js';
+import { WORKFLOW_TASK_TIMEOUT_MS } from './start.js';
 
 const OVERLAP = { skip: 'SKIP', queue: 'BUFFER_ONE', allow: 'ALLOW_ALL' } as const;
 const INVALID_ARGUMENT = 3;

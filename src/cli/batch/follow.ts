@@ -2,7 +2,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BatchProgress, BatchResult } from '../../core/batch.js';
 import { formatDuration } from '../../core/duration.js';
-import { Batches } from '../../temporal/batches.js';
 import { EXIT } from '../exit.js';
 import { type FollowOptions, leave } from '../follow.js';
 import type { Session } from '../session.js';
@@ -50,7 +49,7 @@ class Bar {
 
 export async function followBatch(session: Session, id: string, options: FollowOptions): Promise<number> {
   const client = await session.client();
-  const batches = new Batches(client);
+  const { batches } = client;
   const bar = new Bar();
   const said = new Set<string>();
   const sayOnce = (key: string, text: string): void => {
@@ -59,9 +58,11 @@ export async function followBatch(session: Session, id: string, options: FollowO
     bar.clear();
     note(text);
   };
+  let over = false;
   let [lookedAt, seen, waiting] = [0, [] as string[], false];
-  const look = async (): Promise<undefined> => {
+  const look = async (): Promise<void> => {
     const progress = await batches.progress(id).catch(() => undefined);
+    if (over) return;
     if (!progress) sayOnce('worker', `No worker answers. Start one: ${session.hint('worker')}`);
     else if (Date.now() - lookedAt > REQUESTS_EVERY_MS) {
       const lingering = progress.oldest.filter((runId) => seen.includes(runId));
@@ -76,10 +77,8 @@ export async function followBatch(session: Session, id: string, options: FollowO
     for (const text of progress?.notes ?? []) sayOnce(text, paint('yellow', inline(text)));
     if (progress && !over) bar.show(showProgress(progress));
     await sleep(REFRESH_MS);
-    return undefined;
   };
 
-  let over = false;
   const ending = Promise.race([batches.result(id), session.untilInterrupted()]).finally(() => {
     over = true;
   });
@@ -93,12 +92,7 @@ export async function followBatch(session: Session, id: string, options: FollowO
   return printBatch(session, id, result, options);
 }
 
-export async function printBatch(
-  session: Session,
-  id: string,
-  result: BatchResult,
-  { json }: FollowOptions,
-): Promise<number> {
+async function printBatch(session: Session, id: string, result: BatchResult, { json }: FollowOptions): Promise<number> {
   const { status, reason, message, total, done, failed, held, costUsd, files } = result;
   if (json) printJson({ id, ...result });
   if (reason === 'invalid_input') {
@@ -113,7 +107,8 @@ export async function printBatch(
   const counts = [`${done} of ${counted(total, 'item')} completed`, ...facts].filter(Boolean).join(', ');
   note(paint(passed ? 'green' : 'red', inline(`${counts}. ${message ?? ''}`.trim())));
   if (files.length > 0 && !here) note('The results are on the worker that wrote them.');
-  if (total - done > held) note(`To run the others again: ${session.hint('batch', id, '--retry-failed')}`);
+  if (reason !== 'tool_error' && total - done > held)
+    note(`To run the others again: ${session.hint('batch', id, '--retry-failed')}`);
   if (held > 0) {
     note(
       `${counted(held, 'failed item')} had changed something, or may have, and did not run again; the results say what.`,

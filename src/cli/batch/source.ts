@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import type { BatchInput } from '../../core/batch.js';
 import { ConfigError } from '../../core/errors.js';
@@ -16,6 +17,17 @@ export function sourceOf(session: Session, typed: string[]): Pick<BatchInput, 'f
     return withSlashes(inside ? relative(session.root, meant) : meant);
   });
   return files.length > 1 ? { files } : { file: files[0] };
+}
+
+/** Whether the list, or a file that it matches, was written after `time`. False for what is not on this machine. */
+export async function changedSince({ root }: Session, { file = '', files }: BatchInput, time: Date): Promise<boolean> {
+  const { glob } = await import('tinyglobby');
+  const paths =
+    files ?? (existsSync(resolve(root, file)) ? [file] : await glob(file, { cwd: root, ignore: [OUTPUTS] }));
+  for (const path of paths) {
+    if (((await stat(resolve(root, path)).catch(() => undefined))?.mtime ?? time) > time) return true;
+  }
+  return false;
 }
 
 /** A worker opens only the project's files. A list from elsewhere is read here, with the user's own rights. */

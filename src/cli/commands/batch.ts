@@ -5,7 +5,8 @@ import type { BatchInput } from '../../core/batch.js';
 import { ConfigError } from '../../core/errors.js';
 import { canonicalJson } from '../../core/json.js';
 import type { Batches } from '../../temporal/batches.js';
-import { handOver, sourceOf } from '../batch/source.js';
+import { followBatch } from '../batch/follow.js';
+import { changedSince, handOver, sourceOf } from '../batch/source.js';
 import { EXIT } from '../exit.js';
 import { type FollowOptions, prepare } from '../follow.js';
 import { examples, keyValue, wholeNumber, workerOption } from '../options.js';
@@ -21,6 +22,7 @@ interface Options extends FollowOptions {
   id?: string;
   retryFailed?: boolean;
   repeatWrites?: boolean;
+  again?: boolean;
 }
 
 function dollars(text: string): number {
@@ -53,14 +55,22 @@ async function runBatch(session: Session, name: string, typed: string[], options
   const settings = { task, inputs, user, concurrency, maxCostUsd };
   const given = typed.length > 0 ? { agent: name, ...sourceOf(session, typed), ...settings } : undefined;
   const id = options.id ?? (given ? idOf(given) : name);
-  const [{ Batches }, { followBatch }] = await Promise.all([
-    import('../../temporal/batches.js'),
-    import('../batch/follow.js'),
-  ]);
-  const batches = new Batches(await session.client());
+  const { batches } = await session.client();
   const found = await batches.find(id);
   if (!found && !given && !retryFailed) {
     throw new ConfigError(`There is no batch "${id}". To start one, name an agent and a file: errand batch AGENT FILE`);
+  }
+
+  // The batch may have ended while its user was away, who now only wants to go on with it.
+  if (given && found?.closedAt && !retryFailed && !options.again) {
+    const { total, reason } = await batches.result(id);
+    const begun = total > 0 || reason === 'cancelled' || reason === 'terminated';
+    if (begun && !(await changedSince(session, given, found.closedAt))) {
+      note(
+        `Batch ${inline(id)} has already run this list, so nothing was started. To run all of it anew, add --again.`,
+      );
+      return followBatch(session, id, options);
+    }
   }
 
   const input = found?.open ? undefined : retryFailed ? { ...settings, retry: id, repeatWrites } : given;
@@ -93,6 +103,7 @@ export function define(command: Command): void {
     .option('--max-cost <usd>', 'start no more items once this much is spent', dollars)
     .option('--retry-failed', 'run again the items that did not complete, but for those that changed something')
     .option('--repeat-writes', 'with --retry-failed, run those too')
+    .option('--again', 'run the whole list anew, though its batch has ended')
     .option('--id <id>', "the batch's id")
     .option('--user <name>', 'whom the runs are for')
     .option('--detach', "print the batch's id, and leave it to a background worker")

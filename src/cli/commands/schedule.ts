@@ -65,10 +65,7 @@ async function trigger(session: Session, schedules: Schedules, id: string): Prom
 
 export function define(command: Command): void {
   const act = (action: (session: Session, schedules: Schedules) => Promise<void>): Promise<void> =>
-    withSession(command, async (session) => {
-      const [client, { Schedules }] = await Promise.all([session.client(), import('../../temporal/schedules.js')]);
-      await action(session, new Schedules(client));
-    });
+    withSession(command, async (session) => action(session, (await session.client()).schedules));
   const onOne = (name: string, description: string): Command =>
     examples(command.command(name), `errand schedule ${name} digest`)
       .description(description)

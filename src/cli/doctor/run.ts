@@ -3,7 +3,6 @@ import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { BATCH_TYPE } from '../../core/batch.js';
 import { formatDuration } from '../../core/duration.js';
 import { oneLine } from '../../core/text.js';
-import { Batches } from '../../temporal/batches.js';
 import { showProgress } from '../batch/follow.js';
 import type { Session } from '../session.js';
 import { requestTitle } from '../show/request.js';
@@ -61,7 +60,7 @@ async function onTheServer(session: Session, described: Described): Promise<Verd
 }
 
 async function inTheBatch(session: Session, id: string): Promise<Verdict[]> {
-  const progress = await new Batches(await session.client()).progress(id);
+  const progress = await (await session.client()).batches.progress(id);
   const shown = `${id}: ${showProgress(progress)}.`;
   if (progress.status === 'paused') return [warn(shown, session.hint('resume', id))];
   const own = progress.message ? warn(`${shown} ${progress.message}`) : ok(shown);
