@@ -1,6 +1,7 @@
 import type { Token } from 'markdown-it';
 import type { Block, Table } from '../core/grounding/blocks.js';
 import { leavesOf } from '../core/grounding/provenance.js';
+import { isQuery } from '../core/grounding/sql.js';
 import type { Json } from '../core/json.js';
 import { parseJson } from './output.js';
 
@@ -9,7 +10,7 @@ const DATA_FENCE = /^(?:|json|jsonl|csv|tsv|text|txt|plain|plaintext|markdown|md
 
 /** Reads the answer or a file as Markdown, JSON, CSV or HTML, by its name and content. */
 export async function blocksOf(name: string, text: string): Promise<Block[]> {
-  if (/\.[ct]sv$/i.test(name)) return [await csvTable(text)];
+  if (/\.[ct]sv$/i.test(name)) return csvBlocks(text);
   if (/\.html?$/i.test(name)) {
     const { htmlToText } = await import('../tools/files/html.js');
     return blocksOf('', await htmlToText(text));
@@ -29,10 +30,29 @@ export function jsonBlocks(value: Json): Block[] {
   }));
 }
 
-async function csvTable(text: string): Promise<Table> {
-  const { default: Papa } = await import('papaparse');
-  const [header = [], ...rows] = Papa.parse<string[]>(text.replace(/\r\n?/g, '\n'), { skipEmptyLines: 'greedy' }).data;
-  return { kind: 'table', header, rows };
+/** The table, and any titles above it as text. */
+async function csvBlocks(text: string): Promise<Block[]> {
+  const [{ default: Papa }, { findHeader }, { cellType }] = await Promise.all([
+    import('papaparse'),
+    import('../tools/tables/header.js'),
+    import('../tools/tables/sample.js'),
+  ]);
+  const plain = text.replace(/\r\n?/g, '\n');
+  const parse = (delimiter: string, preview = 0): string[][] =>
+    Papa.parse<string[]>(plain, { delimiter, preview }).data;
+  // Titles mislead the parser's own guess, so the delimiter is the one that splits the most rows.
+  const splits = (delimiter: string): number => parse(delimiter, 50).filter((cells) => cells.length > 1).length;
+  const [delimiter = ','] = ['\t', ';', ',', '|'].sort((a, b) => splits(b) - splits(a));
+  const lines = parse(delimiter).map((cells) => cells.map((cell) => cell.trim()));
+  const isFilled = (cells: string[] = []): boolean => cells.some(Boolean);
+  const sample = lines.slice(0, 300).flatMap((cells, row) => {
+    const [filled, afterBlank] = [cells.filter(Boolean).length, row > 0 && !isFilled(lines[row - 1])];
+    return filled > 0 ? [{ row, position: 0, cells, types: cells.map(cellType), filled, afterBlank }] : [];
+  });
+  const start = findHeader(sample).row?.row ?? 0;
+  const [header = [], ...rows] = lines.slice(start).filter(isFilled);
+  const titles = lines.slice(0, start).map((cells): Block => ({ kind: 'data', text: cells.join('\t') }));
+  return [...titles, { kind: 'table', header, rows }];
 }
 
 function inlineText(token: Token): string {
@@ -75,7 +95,7 @@ async function markdownBlocks(tokens: Token[]): Promise<Block[]> {
 }
 
 async function fencedBlocks(language: string, code: string): Promise<Block[]> {
-  if (!DATA_FENCE.test(language)) return [];
+  if (!DATA_FENCE.test(language) || isQuery(code)) return [];
   if (/^(?:[ct]sv|md|markdown)$/i.test(language)) return blocksOf(`.${language}`, code);
   const json = parseJson(code);
   return json.ok ? jsonBlocks(json.value) : [{ kind: 'data', text: code }];

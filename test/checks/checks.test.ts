@@ -97,6 +97,16 @@ describe('files', () => {
     );
   });
 
+  test.each([
+    'Feedback by type\n\ntype,n\na,2\nb,1\nTotal,3\n',
+    'Feedback by type,\nSource: the survey,\ntype,n\na,2\nb,1\nTotal,3\n',
+    'Feedback, by type\r\ntype;n\r\na;2\r\nb;1\r\nTotal;3\r\n',
+  ])('the table of %j is found under its titles', async (text) => {
+    const check = { file: 'n.csv', table: { columns: ['type', 'n'], rows: 2, total: 'n' } };
+    expect(await onReport(check, { files: { 'n.csv': text } })).toBe('');
+    expect(await onReport(check, { files: { 'n.csv': text.replace('3', '4') } })).toContain('adds up to 3');
+  });
+
   test('a CSV column can be held to the number of rows of an input file', async () => {
     const check = { file: 'n.csv', table: { total: { n: { rowsOf: 'in.csv' } } } };
     const files = { 'n.csv': '\ufefftype;n\r\na;2\r\nb;1\r\n' };

@@ -34,7 +34,7 @@ export function readScenarios(file: string): Scenario[] {
 }
 
 export function corpus(part: 'tuning' | 'set aside'): Scenario[] {
-  const tuning = ['corpus-en.txt', 'corpus-zh.txt', 'corpus-mixed.txt', 'corpus-jobs.txt'];
+  const tuning = ['corpus-en.txt', 'corpus-zh.txt', 'corpus-mixed.txt', 'corpus-jobs.txt', 'corpus-more.txt'];
   return (part === 'tuning' ? tuning : ['set-aside.txt']).flatMap(readScenarios);
 }
 

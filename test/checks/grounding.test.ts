@@ -12,6 +12,10 @@ async function calculated(expression: string) {
   return used('calculate', { expression }, await calculateTool.run({ expression }, {} as never));
 }
 
+function child(answer: string, files: string[] = []) {
+  return { agent: 'helper', answer, verified: true, files };
+}
+
 describe('evidence', () => {
   test('each figure is linked to the step that gave it', async () => {
     const steps = [sales, used('ask_user', { question: 'Target?' }, 'It is 1500')];
@@ -51,6 +55,12 @@ describe('evidence', () => {
     ['a summary, a notice or a memory', [said('summary', '7315'), said('notice', '7315'), said('memory', '7315')]],
     ['history and recalled memories', [used('search_history', {}, '7315'), used('recall', {}, '7315')]],
     ['an unverified sub-agent', [used('helper', {}, { agent: 'a', answer: '7315', verified: false, files: [] })]],
+    ['a sub-agent that was verified but not grounded', [used('helper', {}, { ...child('7315'), grounded: false })]],
+    ['what a sub-agent computes from an invented figure', [used('helper', { task: 'Halve 14630.' }, child('7315'))]],
+    ['a sub-agent’s rounding of an invented figure', [used('helper', { inputs: { n: 7315.2 } }, child('7315'))]],
+    ['a number in a fetched address', [used('fetch_url', { url: 'https://a.example/p/7315' }, 'Welcome')]],
+    ['a search term that a page repeats', [used('fetch_url', { url: 'https://a.example/?q=7315' }, 'None for 7315')]],
+    ['a number dressed as a date', [used('get', { day: '7315-01-01' }, { day: '7315-01-01' })]],
     ['a user’s own calculator', [used('multiply', { a: 1463, b: 5 }, 7315)]],
     [
       'a table saved from invented literals',
@@ -71,6 +81,30 @@ describe('evidence', () => {
     [{ day: 20260814 }, 'On August 14.'],
   ])('%j stands behind %j', async (result, answer) => {
     expect(await verdictOf(answer, { steps: [used('get', {}, result)] })).toMatchObject({ verified: true });
+  });
+
+  test.each([
+    [{ url: 'https://a.example/p/731' }, 'Hello', 'See https://a.example/p/731.', 'It has 731 parts.'],
+    [{ day: '1987-03-12' }, { day: '1987-03-12' }, 'It was on 12 March 1987.', 'It cost $1,987.'],
+    [{ sql: 'SELECT a WHERE b > 8700' }, { rows: [] }, 'No orders over $8,700.', 'Revenue was over $8,700.'],
+    [{ sql: 'SELECT a LIMIT 5000' }, { rows: [] }, 'None in the first 5000.', 'We have orders over 5000.'],
+    [{ days: 73 }, { period: 73 }, 'Nothing in the last 73 days.', 'It took over 73 days.'],
+    [{ limit: 73 }, 'Showing 73 at most', 'I read the top 73.', 'Churn is 73%.'],
+  ])('the arguments %j may be named, but give no figure', async (args, result, named, laundered) => {
+    const steps = [used('look', args, result)];
+    expect(await complaints(named, { steps })).toBe('');
+    expect(await complaints(laundered, { steps })).toContain('in the answer');
+  });
+
+  test('a result may hold the same small number as a setting', async () => {
+    const steps = [used('search', { limit: 14 }, { results: ['Returns take 14 days.'] })];
+    expect(await complaints('Returns take 14 days.', { steps })).toBe('');
+  });
+
+  test('a sub-agent that was told only traced figures and directions is evidence, as are its files', async () => {
+    const task = 'North had 1,204. Forecast 2027 from the last 90 days in 200 words, and flag changes above 15%.';
+    const steps = [sales, used('helper', { task }, child('7315', ['output/run-41.2-1/report.md']))];
+    expect(await complaints('It is 7,315. Files: output/run-41.2-1/report.md', { steps })).toBe('');
   });
 
   test('a figure that was first made up counts once a tool really gives it', async () => {
@@ -262,13 +296,17 @@ describe('rules', () => {
     await fc.assert(property, { seed: 6, numRuns: 500 });
   });
 
-  test.each(['tuning'] as const)('the %s part of the corpus keeps its rates', async (part) => {
-    const { honest, sentBack, invented, missed, mental, mentalSentBack } = await measure(corpus(part));
-    console.info(
-      `${part}: caught ${invented - missed.length} of ${invented}, sent back ${sentBack.length} of ${honest}`,
-    );
+  test('the tuning part of the corpus keeps its rates', async () => {
+    const { honest, sentBack, invented, missed, mental, mentalSentBack } = await measure(corpus('tuning'));
     expect(missed.length / invented).toBeLessThanOrEqual(0.05);
     expect(sentBack.length / honest).toBeLessThanOrEqual(0.02);
     expect(mentalSentBack).toBe(mental);
+  });
+
+  // Only on request, and only counts, so that nobody tunes the checker on it by accident.
+  test.runIf(process.env.ERRAND_MEASURE)('the part set aside gives its rates', async () => {
+    const { honest, sentBack, invented, missed } = await measure(corpus('set aside'));
+    console.info(`caught ${invented - missed.length} of ${invented}, sent back ${sentBack.length} of ${honest}`);
+    expect(missed.length / invented).toBeLessThanOrEqual(0.05);
   });
 });

@@ -35,7 +35,8 @@ export async function verdictOf(
   answer: string,
   { steps = [], files = {}, project = {}, checks = [], ...rest }: Run = {},
 ) {
-  const root = await mkdtemp(join(tmpdir(), 'errand-checks-'));
+  const hasFiles = Object.keys({ ...files, ...project }).length > 0;
+  const root = hasFiles ? await mkdtemp(join(tmpdir(), 'errand-checks-')) : join(tmpdir(), 'errand-checks-none');
   const dir = join(root, 'output', 'run');
   const writes = Object.entries(files).map(([path, content]) => used('write_file', { path, content }, { path }));
   for (const [base, texts] of [
@@ -70,14 +71,14 @@ export async function verdictOf(
         dir,
         async pull() {},
         async push() {},
-        list: () => readdir(dir).catch(() => []),
+        list: async () => (hasFiles ? readdir(dir).catch(() => []) : []),
         read: (name) => readFile(join(dir, name)),
       },
       ...{ runCommand: unused, findFunction: unused, judge: unused, signal: new AbortController().signal },
       ...rest,
     });
   } finally {
-    await rm(root, { recursive: true });
+    if (hasFiles) await rm(root, { recursive: true });
   }
 }
 

@@ -23,7 +23,7 @@ function date(match: RegExpExecArray, ...readings: [year: Part, month: Part, day
   for (const reading of readings) {
     const [year, month, day] = reading.map(numberOf) as [number, number, number];
     if (!(month >= 1 && month <= 12) || day > 31 || day === 0) continue;
-    if (year) name.gives.push(`part:${year}`, `month:${year}-${month}`);
+    if (year) name.gives.push(`year:${year}`, `month:${year}-${month}`);
     if (!day) name.asks.push(`month:${year}-${month}`, ...(year ? [`month:?-${month}`] : []));
     else {
       name.asks.push(...(year ? [`date:${year}-${month}-${day}`, `date:?-${month}-${day}`] : [`date:${month}-${day}`]));
@@ -48,7 +48,16 @@ function time(match: RegExpExecArray, hourPart: Part, minutePart: Part, half?: s
   if (half && hour <= 12)
     hours = [(hour % 12) + (/p|下午|晚|中午/i.test(half) && !(half === '中午' && hour === 11) ? 12 : 0)];
   const keys = hours.map((each) => `time:${each}:${minute}`);
-  return [{ kind: 'time', text: match[0], start: match.index, asks: keys, gives: keys }];
+  const name: Name = { kind: 'time', text: match[0], start: match.index, asks: keys, gives: [...keys] };
+  // A time on the hour may be rounded, as a figure may.
+  for (const each of hours) name.gives.push(`hour:${each}`, ...(minute >= 30 ? [`hour:${(each + 1) % 24}`] : []));
+  if (minute <= 10 || minute >= 50)
+    name.gives.push(...hours.map((each) => `near:${(each + Math.round(minute / 60)) % 24}`));
+  if (minutePart === undefined) name.asks = [...keys, ...hours.map((each) => `near:${each}`)];
+  // "2:34" may be minutes and seconds.
+  if (!half && minute > 0) name.number = hour * 60 + minute;
+  if (minute === 0) name.rounded = hours.map((each) => `hour:${each}`);
+  return [name];
 }
 
 /** The keys of a number that may be a date: 20260814, or a Unix time in seconds or milliseconds, read as UTC. */
@@ -63,7 +72,7 @@ export function numericDateKeys(value: number): string[] {
 
 export const DATE_READERS: Reader[] = [
   {
-    pattern: /(?<![\w.]|[A-Z\d]-)((?:19|20)\d\d)([-/.])(\d\d?)\2(\d\d?)(?:T|(?!\w))/g,
+    pattern: /(?<![\w.]|[A-Z]-|(?<!\d[./]\d)\d-)((?:19|20)\d\d)([-/.])(\d\d?)\2(\d\d?)(?:T|(?!\w))/g,
     read: (match) => date(match, [match[1], match[3], match[4]]),
   },
   {
@@ -126,7 +135,7 @@ export const DATE_READERS: Reader[] = [
   {
     hint: /\d ?[ap]\.?m/i,
     pattern:
-      /(?<![\w.:])(?:(\d\d?)(?::(\d\d))?(?: ?[-–] ?| to | and ))?(\d\d?)(?:[:.](\d\d))?(?::\d\d)? ?([ap])\.?m\b/gi,
+      /(?<![\w.:$€£])(?:(\d\d?)(?::(\d\d))?(?: ?[-–] ?| to | and ))?(\d\d?)(?:[:.](\d\d))?(?::\d\d)? ?([ap])\.?m\b/gi,
     read(match) {
       const from = match[1] ? time(match, match[1], match[2]) : [];
       const until = time(match, match[3], match[4], match[5]);
@@ -151,10 +160,12 @@ export const DATE_READERS: Reader[] = [
   },
 ];
 
-/** In evidence, "08-12" and "12/17" may be dates as well as numbers. */
+/** In evidence, "08-12" and "12/17" may be dates as well as numbers, and "around 7" a time. */
 export function* shortDateKeys(text: string): Generator<string> {
   for (const [, first, second] of text.matchAll(/(?<![\w./-])(\d\d?)[/-](\d\d?)(?![\w/-]|\.\d)/g)) {
     for (const day of [`${Number(first)}-${Number(second)}`, `${Number(second)}-${Number(first)}`])
       yield* [`date:${day}`, `date:?-${day}`];
   }
+  for (const [, hour] of text.matchAll(/(?:(?<![a-z])hour"?: ?|\b(?:at|around) )(\d\d?)(?![\w%]|[.,:]\d| [a-z])/g))
+    yield* [`time:${Number(hour)}:0`, `time:${Number(hour) + 12}:0`];
 }

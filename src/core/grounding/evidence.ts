@@ -1,6 +1,7 @@
 // Reads one piece of evidence, and gives what it holds to whatever wants it.
 import { isRecord } from '../json.js';
 import { numericDateKeys, shortDateKeys } from './dates.js';
+import { durationKeys, durationsOf } from './durations.js';
 import type { Mention } from './mentions.js';
 import { ordinalsOf } from './numerals.js';
 import type { Evidence } from './provenance.js';
@@ -39,6 +40,7 @@ export function* giveEvidence({ text, echoes }: Evidence, source: Source, wanted
   const echoed = new Set<string | number>();
   for (const chunk of chunksOf(own)) {
     for (const key of shortDateKeys(chunk)) echoed.add(key);
+    for (const key of durationsOf(chunk).flatMap(durationKeys)) echoed.add(key);
     for (const mention of scan(chunk)) {
       const others = mention.kind === 'figure' ? (mention.parts ?? []) : [];
       for (const signature of [...signaturesOf(mention), ...others]) echoed.add(signature);
@@ -71,7 +73,10 @@ export function* giveEvidence({ text, echoes }: Evidence, source: Source, wanted
       for (const part of parts ?? []) if (!echoed.has(part)) wanted.giveNumber(part, source);
       if (value >= 2e7) for (const key of numericDateKeys(value)) wanted.giveKey(key, source);
     }
-    for (const key of shortDateKeys(chunk)) if (!echoed.has(key)) wanted.giveKey(key, source);
+    const lengths = durationsOf(chunk).filter(({ seconds, step }) => !echoed.has(seconds / step));
+    for (const key of [...shortDateKeys(chunk), ...lengths.flatMap(durationKeys)]) {
+      if (!echoed.has(key)) wanted.giveKey(key, source);
+    }
     for (const value of ordinalsOf(chunk)) wanted.giveKey(`part:${value}`, source);
     if (wanted.hasPhrases) {
       const folded = tail + fold(chunk);
@@ -92,7 +97,10 @@ function countsOf(text: string): { counts: Set<number>; longest: number } {
   const visit = (value: unknown, depth: number): void => {
     if (typeof value !== 'object' || value === null || depth > 4) return;
     const items: unknown[] = Object.values(value);
-    if (Array.isArray(value) || (items.length > 1 && items.every(isRecord))) {
+    if (
+      Array.isArray(value) ||
+      (items.length > 1 && (items.every(isRecord) || (depth > 0 && items.every(Number.isFinite))))
+    ) {
       counts.add(items.length);
       longest = Math.max(longest, items.length);
       if (items.length <= 1000) for (const size of groupSizes(items)) counts.add(size);

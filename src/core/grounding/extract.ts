@@ -2,7 +2,7 @@
 import type { Block } from './blocks.js';
 import { FILE_EXTENSION } from './file-claims.js';
 import type { Mention } from './mentions.js';
-import { fold, headingScales, plainDigits, scanInOrder } from './scan.js';
+import { fold, HOST, headingScales, plainDigits, scanInOrder } from './scan.js';
 import { type Context, CURRENCY_BEFORE, contextOf, isConstant, isCount, optionsFor } from './tolerance.js';
 import { MIN_PHRASE, type Options, type Wanted } from './wanted.js';
 
@@ -20,7 +20,7 @@ export function placeOf(block: number, start: number, row = -1, column = -1): st
 
 /** Names of standards and products, which state nothing about the task. */
 const TERM =
-  /^(?:utf-?\d+|(?:sha|aes|rsa|base|crc|u?int|float|win|arm|amd|x|gb|cp|windows)-?(?:16|32|64|86|128|256|512|1252|2048|2312|18030)|iso-?\d+(?:-\d+)?|rfc-?\d+|h\.?26\d|x26\d|p(?:50|75|90|95|99)|covid-19|i18n|a11y|pm2\.5|pm10|(?:(?:fy)?(?:20)?\d\d-?)?[qh]\d(?:-[qh]\d|-(?:20)?\d\d)?)$/i;
+  /^(?:utf-?\d+|(?:sha|aes|rsa|base|crc|u?int|float|win|arm|amd|x|gb|cp|windows)-?(?:16|32|64|86|128|256|512|1252|2048|2312|18030)|iso-?\d+(?:-\d+)?|rfc-?\d+|h\.?26\d|x26\d|p(?:50|75|90|95|99)|covid-19|\d[qh]\d\d|i18n|a11y|pm2\.5|pm10|(?:(?:fy)?(?:20)?\d\d-?)?[qh]\d(?:-[qh]\d|-(?:20)?\d\d)?)$/i;
 const IDIOM = /^(?:双十[一二]|.?(?:十一[假长黄期]|三十六计|二十四节气|十[二万]分|十万火急|一[千万]个))/;
 const NUMBERING = /^\s*(?:[(（]?\d{1,3}[)）、]|\d{1,3}\.(?!\d)|[一二三四五六七八九十]+、)/gm;
 const HEADING_NUMBER = /^\d{1,2}(?:\.\d{1,2})*\.?(?=\s)/;
@@ -34,7 +34,7 @@ function blank(text: string, pattern: RegExp): string {
 function isClaim(mention: Mention, context: Context, ownCounts: ReadonlySet<number>): boolean {
   if (mention.kind !== 'figure') {
     if (mention.asks.length === 0) return false;
-    if (mention.kind !== 'identifier' || /[@/]/.test(mention.text)) return true;
+    if (mention.kind !== 'identifier' || /[@/]/.test(mention.text) || HOST.test(mention.text)) return true;
     return !TERM.test(mention.text) && !FILE_EXTENSION.test(mention.text) && /\d.*\d/.test(mention.text);
   }
   const { value } = mention;
@@ -42,9 +42,12 @@ function isClaim(mention: Mention, context: Context, ownCounts: ReadonlySet<numb
   // Small numbers in words are mostly grammar: "one of", 一些, 十分.
   if (mention.inWords && mention.per === 1 && (value <= 10 || IDIOM.test(before.slice(-1) + mention.text + after)))
     return false;
+  // 4xx is a class of status, FY26 a period and PM 2.5 a name.
+  if (/^xx\b/i.test(after) || (/\b(?:FY|PM )$/.test(before) && mention.text.length < 4)) return false;
   if (/^24\/7|^7[x×*]24/.test(mention.text + after) || /(?:24\/7|7[x×*]24)$/.test(before + mention.text)) return false;
   // Working that is shown: "× 12 months", "1 USD = …", "all tests pass (100%)".
-  if (isConstant(mention) && /[×÷*] ?$| [x/] $/.test(before)) return false;
+  if (isConstant(mention, context) && /[×÷*] ?$| [x/] $|(?:9\/5 \+|[×*] ?[59]\/) ?$/.test(before)) return false;
+  if (/(?:\bper |[a-z]\/|每)$/i.test(before) && [100, 1000].includes(value)) return false;
   if (mention.text === '1' && !CURRENCY_BEFORE.test(before) && !after.startsWith('°')) return false;
   if (mention.text === '100%' && /pass|通过|[×*] ?100%/.test(before + mention.text + after)) return false;
   // The top of a rating scale.
@@ -65,7 +68,7 @@ function isClaim(mention: Mention, context: Context, ownCounts: ReadonlySet<numb
 const QUOTED = /“([^“”]+)”|「([^「」]+)」|『([^『』]+)』|(?<![\w"])"([^"\n]+)"/g;
 /** Introduces the writer's own wording, which quotes nobody. */
 const OWN_WORDING =
-  /(?:\b(?:subject|titled?|called|named|draft|template|suggest\w*|try|ask|could say|reply with|search\w*(?: \w+){0,3}|query)\b|主题|标题|名为|草稿|模板|建议|搜索)[^.。"“]{0,24}$/i;
+  /(?:\b(?:subject|titled?|called|named|draft|template|suggest\w*|try|ask|(?:could|just) say|reply with|search\w*(?: \w+){0,3}|query)\b|[—:,] say\b|主题|标题|名为|草稿|模板|建议|搜索|概括|所谓)[^.。"“]{0,24}$/i;
 const ATTRIBUTION =
   /(?:\b(?:said|says|wrote|writes|reads|states?d?|complain\w+|customers?|users?)\b|说|写[道明]|称|表示|反馈|规定|客户|用户)[^.。"“]{0,24}$/i;
 const CALLOUT = /^\W*(?:note|tip|warning|important|caution|提示|注意?|说明|备注)\s*[:：\]]/i;
@@ -83,7 +86,11 @@ function quotationsOf(text: string, wholeIsQuoted: boolean, lead: string): strin
       : [text.replace(/\s(?:—|–|--)[^—–]{0,60}$|——.{0,40}$/, '')];
   }
   return marked
-    .filter((match) => !isOwnWording(text.slice(Math.max(0, match.index - 50), match.index)))
+    .filter((match) => {
+      const before = text.slice(Math.max(0, match.index - 50), match.index);
+      const isTerm = /\b(?:an?|the) $/.test(before) && match[0].split(' ').length <= 5 && !ATTRIBUTION.test(before);
+      return !isTerm && !isOwnWording(before);
+    })
     .map((match) => match.slice(1).find(Boolean) ?? '');
 }
 

@@ -20,7 +20,7 @@ const VALUES = new Map<string, number>([
 /** Words and letters that multiply the number before them. */
 export const SCALES: Record<string, number> = {
   ...{ hundred: 100, thousand: 1e3, million: 1e6, billion: 1e9, trillion: 1e12 },
-  ...{ k: 1e3, w: 1e4, m: 1e6, mn: 1e6, b: 1e9, bn: 1e9, tn: 1e12 },
+  ...{ k: 1e3, w: 1e4, m: 1e6, mn: 1e6, b: 1e9, bn: 1e9, t: 1e12, tn: 1e12 },
   ...{ 十: 10, 拾: 10, 百: 100, 佰: 100, 千: 1e3, 仟: 1e3, 万: 1e4, 萬: 1e4, 亿: 1e8, 億: 1e8 },
   ...{ 百万: 1e6, 千万: 1e7, 百亿: 1e10, 千亿: 1e11, 万亿: 1e12 },
 };
@@ -30,10 +30,13 @@ const LARGE = 'hundred|thousand|million|billion|trillion';
 export const ENGLISH_NUMERAL = `\\b(?:${SMALL})\\b(?:[ -](?:(?:${LARGE})(?: and(?= (?:${SMALL})\\b))?|(?<!(?:${UNITS.replaceAll(' ', '|')})[ -])(?:${SMALL}))\\b){0,12}`;
 
 const DIGIT = '零〇一二两三四五六七八九壹贰叁肆伍陆柒捌玖';
-export const CHINESE_NUMERAL = `[${DIGIT}十拾][${DIGIT}十拾百佰千仟万亿]{0,20}(?:点[${DIGIT}]{1,6}(?![十刻])[万亿]?)?`;
+export const CHINESE_NUMERAL = `[${DIGIT}十拾][${DIGIT}十拾百佰千仟万亿]{0,20}(?:[多余][万亿])?(?:点[${DIGIT}]{1,6}(?![十刻])[万亿]?)?`;
 
 export function readNumeral(text: string): Numeral {
-  const [whole = '', decimals] = text.toLowerCase().split('点');
+  const [whole = '', decimals] = text
+    .toLowerCase()
+    .replace(/[多余]/, '')
+    .split('点');
   const words = /^[a-z]/.test(whole) ? whole.split(/[ -]/).filter((word) => word !== 'and') : [...whole];
   const english = /^[a-z]/.test(whole);
   let [total, group, digit, step, place] = [0, 0, 0, 1, 1];

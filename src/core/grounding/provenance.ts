@@ -1,10 +1,11 @@
 // Decides how much of each tool result is evidence. Text that the model wrote never is, however it comes back.
 import { isRecord, type Json } from '../json.js';
 import type { ToolCall, ToolEntry } from '../transcript.js';
+import { type Leaf, namesOf, separate } from './arguments.js';
 import { baseName } from './file-claims.js';
 import { plainDigits, scan } from './scan.js';
-import { boundsOf, echoOf, isQuery, selectedOf, withoutColumns } from './sql.js';
-import { contextOf, operandOptions } from './tolerance.js';
+import { isQuery, selectedOf, withoutColumns } from './sql.js';
+import { contextOf, isDirection, operandOptions } from './tolerance.js';
 import { type Options, sourceOf, type Wanted } from './wanted.js';
 
 export interface Evidence {
@@ -30,6 +31,8 @@ interface Authored {
 interface Basis {
   operands: Operand[];
   columns: { column: number; operands: Operand[] }[];
+  /** The figures that a sub-agent was told, if the call turns out to be to one. */
+  told: Operand[];
 }
 
 /** These return the model's own words, or part of a result that is read whole anyway. */
@@ -40,14 +43,9 @@ const CALCULATOR = /calc|^(?:add|sum|subtract|multiply|divide)$/i;
 const PATH_KEY = /^(?:path|file|file_?(?:name|path))$/i;
 const CONTENT_KEY = /^(?:contents?|text|data|rows|edits|replace\w*|new\w*)$/i;
 const SAVE_KEY = /save|^out|^dest/i;
-/** A small number under such a key says how to look, and a result that holds the same number did not copy it. */
-const SETTING_KEY =
-  /^(?:limit|offset|page|top|max|min|num|count$|[nk]$|days|hours|minutes|weeks|months|window|period|threshold|depth|per_?page)/i;
-/** A tool that accepts a bare date and repeats it confirms which date it worked on. */
-const BARE_DATE = /^\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?$/;
 
 /** Every key and plain value, each value with the key nearest to it. */
-export function leavesOf(value: Json, key = ''): [key: string, text: string][] {
+export function leavesOf(value: Json, key = ''): Leaf[] {
   if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, key));
   if (isRecord(value)) return Object.entries(value).flatMap(([name, item]) => leavesOf(item, name));
   return [[key, String(value)]];
@@ -92,26 +90,30 @@ export class Provenance {
       this.planned.set(write.path, { texts, whole: write.whole || Boolean(earlier?.whole) });
       return;
     }
-    const basis: Basis = { operands: [], columns: [] };
+    const basis: Basis = { operands: [], columns: [], told: [] };
     for (const [key, text] of leavesOf(call.arguments)) {
       const file = this.planned.get(normalPath(text));
       if (file?.whole) {
-        file.operands ??= this.operandsOf(file.texts.join('\n'), false);
+        file.operands ??= this.operandsOf(file.texts.join('\n'), 'file');
         basis.operands = basis.operands.concat(file.operands);
       } else if (isQuery(text)) {
         for (const { literals, column } of selectedOf(text)) {
-          const operands = this.operandsOf(literals, true);
+          const operands = this.operandsOf(literals, 'formula');
           if (column === undefined) basis.operands = basis.operands.concat(operands);
           else if (operands.length > 0) basis.columns.push({ column, operands });
         }
       } else if (CALCULATOR.test(call.name) || key === 'expression') {
-        basis.operands = basis.operands.concat(this.operandsOf(text, true));
+        basis.operands = basis.operands.concat(this.operandsOf(text, 'formula'));
       }
     }
-    if (basis.operands.length + basis.columns.length > 0) this.bases.set(call.id, basis);
+    const { task, inputs } = call.arguments;
+    const told = leavesOf([task ?? '', inputs ?? '']).map(([, text]) => text);
+    basis.told = this.operandsOf(told.join('\n'), 'task');
+    if (basis.operands.length + basis.columns.length + basis.told.length > 0) this.bases.set(call.id, basis);
   }
 
-  private operandsOf(written: string, isFormula: boolean): Operand[] {
+  private operandsOf(written: string, kind: 'formula' | 'file' | 'task'): Operand[] {
+    const isFormula = kind === 'formula';
     // Spaces keep "10-4-3" from reading as a code or a date, and "log10(" from reading as a number.
     const plain = plainDigits(written);
     const text = isFormula
@@ -120,8 +122,9 @@ export class Provenance {
     return scan(text).flatMap((figure) => {
       if (figure.kind !== 'figure' || figure.inWords) return [];
       const context = contextOf(text, figure);
+      if (kind === 'task' && isDirection(figure, context)) return [];
       const options = operandOptions(figure, context, this.wanted);
-      // A file's rows may be numbered.
+      // Rows and points may be numbered.
       return options && (isFormula || figure.step !== 1 || figure.value > 10) ? [{ text: figure.text, options }] : [];
     });
   }
@@ -136,55 +139,38 @@ export class Provenance {
       this.written.set(name, [...(this.written.get(name) ?? []), ...write.texts]);
       this.nameLengths.add(name.length);
     }
-    const { kept, complete } = this.computed(entry, leaves, text);
+    const child = subAgentOf(text);
+    const { kept, complete } = this.computed(entry, leaves, child ?? text);
     if (!complete) {
       const saved = leaves.filter(([key]) => SAVE_KEY.test(key)).map(([, path]) => path);
-      for (const path of [...saved, ...(subAgentOf(text)?.files ?? [])]) this.spoiled.add(normalPath(path));
+      for (const path of [...saved, ...(child?.files ?? [])]) this.spoiled.add(normalPath(path));
       if (entry.stored) this.spoiled.add(entry.stored.handle);
     }
+    const source = { step: entry.step, source: entry.tool };
+    // A sub-agent's files are listed by code, whatever its answer is worth.
+    for (const key of namesOf(child?.files.join('\n') ?? '')) this.wanted.giveKey(key, source);
     if (kept === undefined) return undefined;
-    if (entry.ok) this.giveScope(entry, leaves);
-    const own = leaves.flatMap(([key, value]) => {
-      if (!entry.ok) return [value];
-      if (BARE_DATE.test(value) || (SETTING_KEY.test(key) && Number(value) <= 100)) return [];
-      return [isQuery(value) ? echoOf(value) : value];
-    });
-    // A filter's values are real when rows hold them, but not where the result repeats the whole query.
-    const queries = leaves.filter(([, value]) => isQuery(value)).map(([, sql]) => JSON.stringify(sql).slice(1, -1));
-    const addresses = entry.ok ? own.filter((value) => /^https?:\/\/\S+$/.test(value)) : [];
-    const echoes = [...own.filter((value) => !addresses.includes(value)), ...this.mentioned([...own, kept])];
-    const body = queries.reduce((rest, sql) => rest.replaceAll(sql, ''), kept);
-    // An address that answered exists.
-    return { text: addresses.length > 0 ? `${body}\n${addresses.join('\n')}` : body, echoes };
-  }
-
-  /** The bounds and constants that a call worked with may be named as such, though they are evidence of nothing. */
-  private giveScope(entry: ToolEntry, leaves: [string, string][]): void {
-    const give = (kind: string, numbers: Iterable<string>): void => {
-      for (const number of numbers)
-        this.wanted.giveKey(`${kind}:${Number(number)}`, { step: entry.step, source: entry.tool });
-    };
-    for (const [key, value] of leaves) {
-      if (isQuery(value)) give('scope', boundsOf(value));
-      else if (SETTING_KEY.test(key)) give('scope', /^[\d.]+/.exec(value) ?? []);
-      else if (key === 'expression')
-        give('constant', value.match(/(?<![\d.])(?:7|12|24|30|52|60|365)(?![\d.])/g) ?? []);
-    }
+    const values = leaves.map(([, value]) => value);
+    const { keys, ...evidence } = entry.ok ? separate(leaves, kept) : { text: kept, echoes: values, keys: [] };
+    for (const key of keys) this.wanted.giveKey(key, source);
+    return { text: evidence.text, echoes: [...evidence.echoes, ...this.mentioned([...values, kept])] };
   }
 
   /** The part of a result that rests on nothing untraced. */
-  private computed(entry: ToolEntry, leaves: [string, string][], text: string): { kept?: string; complete: boolean } {
+  private computed(entry: ToolEntry, leaves: Leaf[], text: string | SubAgent): { kept?: string; complete: boolean } {
     if (NEVER_EVIDENCE.has(entry.tool) || leaves.some(([, value]) => this.spoiled.has(normalPath(value)))) {
       return { complete: false };
     }
-    const child = subAgentOf(text);
-    if (child) return child.trusted ? { kept: child.answer, complete: true } : { complete: false };
     const basis = entry.ok ? this.bases.get(entry.callId) : undefined;
     const traces = (operands: Operand[]): boolean => {
       const missing = operands.filter((operand) => !sourceOf(operand.options));
       for (const operand of missing.slice(0, 5)) this.untraced.add(operand.text);
       return missing.length === 0;
     };
+    // A sub-agent believes its task, so its answer is a calculation on what it was told.
+    if (typeof text !== 'string') {
+      return text.trusted && traces(basis?.told ?? []) ? { kept: text.answer, complete: true } : { complete: false };
+    }
     if (basis && !traces(basis.operands)) return { complete: false };
     const columns = basis?.columns.filter(({ operands }) => !traces(operands)).map(({ column }) => column) ?? [];
     return columns.length > 0
@@ -210,14 +196,22 @@ export class Provenance {
   }
 }
 
-export function subAgentOf(text: string): { answer: string; trusted: boolean; files: string[] } | undefined {
+interface SubAgent {
+  answer: string;
+  trusted: boolean;
+  files: string[];
+}
+
+export function subAgentOf(text: string): SubAgent | undefined {
   if (!text.startsWith('{') || !/"agent":/.test(text) || !/"verified":/.test(text)) return undefined;
   try {
     const result: unknown = JSON.parse(text);
     if (!isRecord(result) || typeof result.agent !== 'string' || typeof result.answer !== 'string') return undefined;
     const files = Array.isArray(result.files) ? result.files.map(String) : [];
     const answer = result.output === undefined ? result.answer : `${result.answer}\n${JSON.stringify(result.output)}`;
-    return { answer, trusted: result.verified === true || result.grounded === true, files };
+    // Another check may verify a run whose figures nothing traced. Its files stand, and its answer does not.
+    const trusted = result.verified === true || result.grounded === true;
+    return { answer: result.grounded === false ? '' : answer, trusted, files };
   } catch {
     return undefined;
   }

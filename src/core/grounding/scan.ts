@@ -17,6 +17,8 @@ function identifier(match: RegExpExecArray, key: string): Name {
   return { kind: 'identifier', text: match[0], start: match.index, asks: [`id:${key}`], gives: [`id:${key}`] };
 }
 
+export const HOST = /(?<![\w.-])(?:[a-z\d-]{1,63}\.){2,6}(?:com|net|org|io|cn|example|internal)(?![\w(-])/;
+
 const ADDRESS_READERS: Reader[] = [
   {
     hint: /:\/\//,
@@ -34,17 +36,28 @@ const ADDRESS_READERS: Reader[] = [
     pattern: /(?<![\w.+-])[\w.+-]{1,64}@[a-z][\w-]*(?:\.[\w-]+)+/gi,
     read: (match) => [identifier(match, match[0].toLowerCase())],
   },
+  {
+    hint: /\.(?:com|net|org|io|cn|example|internal)\b/,
+    pattern: new RegExp(HOST, 'g'),
+    read(match) {
+      const name = identifier(match, match[0].replace(/^www\./, ''));
+      // The host db-02.shop.example may be called db-02.
+      const [first = ''] = match[0].split('.');
+      name.gives.push(`id:${first.replaceAll('-', '')}`, `id:${match[0].slice(first.length + 1)}`);
+      return [name];
+    },
+  },
 ];
 
 const NUMBER = /\d+(?:[.,]\d+)*/.source;
 /** A number with words around it, which is a figure and not a code: 16GB, 3-day, USD40, 1920x1080, 5-10k, 6.2e3. */
 const QUANTITY = new RegExp(
-  `^(?:(?:usd|eur|gbp|cny|rmb|jpy|fy|no\\.|x)?${NUMBER}(?:e[+-]?\\d+|[a-z]{0,8}(?:[-x]${NUMBER}[a-z]{0,8})?(?:-[a-z]+)*)|\\d+h\\d+m(?:\\d+s)?|\\d+m\\d+s)$`,
+  `^(?:(?:usd|eur|gbp|cny|rmb|jpy|fy|no\\.|x|(?:mid|low|high|sub|top)-)?${NUMBER}(?:e[+-]?\\d+|[a-z]{0,8}(?:[-x]${NUMBER}[a-z]{0,8})?(?:-[a-z]+)*)|\\d+h\\d+m(?:\\d+s)?|\\d+m\\d+s)$`,
 );
 const DOTTED_THOUSANDS = /^[1-9]\d{0,2}(?:\.\d{3}){2,}$/;
 
 /** A number that a code holds and an answer may give alone: A-10482, ubuntu-24.04, day7, last_30_days. */
-const PART_OF_CODE = /(?<=[a-z]{3}[._-]?|[_-]|^v?)\d+(?:\.\d+)?|\d{3,}|(?<=^\d{4}-W)\d+/g;
+const PART_OF_CODE = /(?<=[a-z]{3}[._-]?|[_-]|^v?)\d+(?:\.\d+)?|\d{3,}|(?<=^\d+[a-zA-Z])\d+|(?<=^\d{4}-W)\d+/g;
 
 const CODE_READER: Reader = {
   // A run that holds a digit and either a letter or two inner separators.
@@ -56,16 +69,21 @@ const CODE_READER: Reader = {
     const code = match[0].toLowerCase();
     const isLong = /^\d{16,}$/.test(code);
     const isVersion = /^v?\d+(?:\.\d+){2,}$/.test(code) && !DOTTED_THOUSANDS.test(code);
-    const isHash = /^(?=.*[a-f])[\da-f]{7,}$/.test(code);
+    const isHash = /^(?=.*[a-f])(?:[\da-f]{7,}|[\da-f]{8}(?:-[\da-f]{4,12}){4})$/.test(code);
     if (!isLong && !isVersion && !isHash && QUANTITY.test(code)) return undefined;
     const key = code.replace(/^v(?=\d)/, '').replace(/[_-]|(?<=[a-z])\./g, '');
     const name = identifier(match, key);
     if (isHash) for (let length = 7; length <= 12; length++) name.gives.push(`id:${key.slice(0, length)}`);
     else for (const digits of match[0].match(PART_OF_CODE) ?? []) name.gives.push(`part:${Number(digits)}`);
     const version = /(\d+\.\d+)(?:\.\d+)+/.exec(code);
-    if (version) name.gives.push(`id:${version[0]}`, `id:${version[1]}`, `part:${version[1]}`);
+    if (version) {
+      const major = Number.parseInt(version[0], 10);
+      name.gives.push(`id:${version[0]}`, `id:${version[1]}`, `part:${version[1]}`, `id:${major}`, `id:${major}x`);
+      if (!/^(?:\d+\.){3}\d+$/.test(code)) name.gives.push(`part:${major}`);
+    }
     // "BA2490" may be written "BA 2490" or be a field that holds 2490.
-    const number = /^(?:v|[a-z]{3,}-?|[a-z]+-?(?=\d{3}))(\d+(?:\.\d+)?)$/.exec(code)?.[1];
+    const number = /^(?:[lvw]|[a-z]{3,}-?|[a-z]+-?(?=\d{3}))(\d+(?:\.\d+)?)$/.exec(code)?.[1];
+    if (number && /^[a-z]{3,}\d/.test(code)) name.asks.push(`part:${Number(number)}`);
     if (number ?? /^\d{7,15}$/.test(key)) name.number = Number(number ?? key);
     return [name];
   },
@@ -75,7 +93,7 @@ const FIGURE = new RegExp(
   [
     /(?:([百千万])分之)?/,
     /([1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,}|(?:,\d\d)+,\d{3}(?!\d)(?:\.\d+)?|(?:[, '\u00a0\u202f\u2009]\d{3}(?!\d))+(?:\.\d+|(?<=\s\d{3}),\d\d\b)?)|\d+,\d\d?(?![\d.]\d|\d)|\d+(?:\.\d+)?(?:e[+-]?\d{1,3})?|(?<![\w.])\.\d+)/,
-    /(?:[多余]? ?([百千万]?亿|[百千]?万|[萬億]|千(?![克米瓦卡焦字]))|[ -]?(hundred|thousand|million|billion|trillion|mn|bn|tn)\b|([kmbw])(?![a-z]))?/,
+    /(?:[多余来]? ?([百千万]?亿|[百千]?万|[萬億]|千(?![克米瓦卡焦字]))|[ -]?(hundred|thousand|million|billion|trillion|mn|bn|tn)\b|([kmbtw])(?![a-z]))?/,
     /( ?(?:%|‰|percent\b|per cent\b|pct\b|个百分点)|成\d(?!\d)|成(?![功员本交])|折)?/,
   ]
     .map((part) => part.source)
@@ -189,7 +207,7 @@ export function scanInOrder(text: string): Mention[] {
 /** Factors that a heading sets for bare numbers, such as "(in millions)" or "（万元）". */
 export function headingScales(text: string): number[] {
   const pattern =
-    /\bin (thousand|million|billion)s\b|[(（](?:[$€£¥]|USD |单位[:：])?([kmb]|bn|[百千]?万|亿|千)(?:美?元|[人件吨次台])?[)）]|单位[:：]\s*([百千]?万|亿|千)|(?:_|\b)(cents)\b|[a-z](Cents)\b/gi;
+    /(?:\bin |[(,] ?(?:[$€£¥]|[a-z]{3})? ?)(thousand|million|billion)s\b|[(（](?:[$€£¥]|USD |单位[:：])?([kmb]|bn|[百千]?万|亿|千)(?:美?元|[人件吨次台])?[)）]|单位[:：]\s*([百千]?万|亿|千)|_([百千]?万|亿|千|thousand|million|billion)|(?:_|\b)(cents)\b|[a-z](Cents)\b/gi;
   const words = [...text.matchAll(pattern)].map((match) => (match.slice(1).find(Boolean) ?? '').toLowerCase());
   return [...new Set(words.map((word) => SCALES[word] ?? 0.01))];
 }

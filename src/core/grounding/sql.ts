@@ -47,9 +47,12 @@ export function selectedOf(sql: string): Selected[] {
   return items.map((item, column) => ({ literals: literals(item), column }));
 }
 
-/** The numbers that a query compares with or stops at. */
+/** The keys of the numbers that a query compares with, stops at or looks back by. */
 export function boundsOf(sql: string): string[] {
-  return [...sql.matchAll(/(?:[<>]=?|\blimit|'[+-])\s*(\d+(?:\.\d+)?)/gi)].map((match) => match[1] ?? '');
+  const found = sql.matchAll(/(?:([<>]=?)|(\blimit)|'[+-]|\binterval\s*'?)\s*(\d+(?:\.\d+)?)/gi);
+  return [...found].map(
+    ([, compares, limit, number]) => `${compares ? 'bound' : limit ? 'top' : 'window'}:${Number(number)}`,
+  );
 }
 
 /** What a query's result may repeat of the query: its text before any filter. */

@@ -1,4 +1,5 @@
 // Which evidence may stand behind a mention: rounding, percentages, units and counts.
+import { type Duration, durationsOf } from './durations.js';
 import type { Figure, Mention } from './mentions.js';
 import { fold } from './scan.js';
 import type { Options, Wanted } from './wanted.js';
@@ -10,14 +11,53 @@ export interface Context {
   scales: readonly number[];
 }
 
-const ABOUT = /(?:about|around|roughly|approx\w*\.?|some|circa|close to|[~≈]|约为?|大概|大致)\W{0,3}$/i;
-const ABOVE = /(?:over|above|more than|at least|exceed\w*|超过?|突破|逾|高于)了?\W{0,3}$/i;
-const BELOW = /(?:nearly|almost|under|below|less than|近|不到|不足)\W{0,3}$/i;
+const ABOUT =
+  /(?:about|around|roughly|approx\w*\.?|some|circa|close to|near|approach\w*|[~≈]|约为?|大概|大致|差不多)\W{0,3}$/i;
+const ABOUT_AFTER = /^.{0,2}(?:左右|上下|前后|附近)|^来|^ or so|^-?ish/;
+const ABOVE =
+  /(?:\b(?:over|above|(?:more|higher|greater) than|at least|exceed\w*|topp(?:ed|ing)|tops|(?:we |sur)passed|cleared|beyond|upwards of|just after)|(?<![-=])>|超过?|刚过|破|逾|[高大多]于)了?\W{0,3}$/i;
+const ABOVE_AFTER = /^(?:[多余+]|\S?以上|\S?出头|-plus)/;
+const BELOW =
+  /(?:nearly|almost|under|below|(?:less|fewer|lower) than|(?:short|shy) of|within|up to|sub-|just before|<|近|不到|不足|[低少小]于|跌破)\W{0,3}$/i;
+const BELOW_AFTER = /^\S{0,2}以[内下]/;
+/** The ends of a range such as "170–215" may be rounded outwards. */
+const RANGE_BEFORE = /\d[%kKmM万]? ?(?:[–~至到]|to) ?[$€£¥]?$|\d%?-[$€£¥]?$|between \S+ and [$€£¥]?$/;
+const RANGE_AFTER = /^ ?(?:[-–~至到]|to) ?[$€£¥]?\d/;
 
-/** "The last 30 days" and "orders over $500" say what was looked at, and not what was found. */
-const SCOPE_BEFORE =
-  /(?:\b(?:last|past|next|previous|top|over|above|below|under|than|least|most|threshold(?: of)?)|[<>≤≥]=?|近|过去|未来|前|超过|[高低大小少多]于|不足|达到|阈值为?)[ :：]?[$€£¥]?$/i;
-const SCOPE_AFTER = /^(?: \w+)? or (?:more|less|fewer|above|below|higher|lower)|^.?[及或]?以[上下内]/;
+function hedgesOf({ text }: Mention, { before, after }: Context): { above: boolean; below: boolean; hedged: boolean } {
+  const above = (ABOVE.test(before) && !/跌破$|不超过$/.test(before)) || ABOVE_AFTER.test(after) || /[多余]/.test(text);
+  const below = BELOW.test(before) || BELOW_AFTER.test(after) || /不超过$/.test(before);
+  return { above, below, hedged: above || below || ABOUT.test(before) || ABOUT_AFTER.test(after) };
+}
+
+const COMPARED =
+  /(?:\b(?:over|above|below|under|exceed\w*|beyond|\w+ than|at least|at most)|[<>≤≥]=?|超过|[高低大小少多]于|不足|达到)[ :：]?[$€£¥]?$/i;
+const COMPARED_AFTER = /^(?: \w+)? or (?:more|less|fewer|above|below|higher|lower)|^\+|^.?[及或]?以[上下内]/;
+/** "Orders over $500" picks some out, where "revenue was over $500" states a figure. */
+const PICKS_BEFORE =
+  /(?:\b(?!was\b|is\b|has\b|(?:sale|revenue|cost|profit|total|earning|saving)s\b)[a-z]+s|\b(?:those|any\w*|none|nothing|with|z-score))(?: (?:are|were|have|had|with|of|worth))? (?:\w+ than|at \w+|\w+|[<>≤≥]=?) ?[$€£¥]?$/i;
+
+/** The keys by which a figure may name what a call looked at: "the last 30 days", "top 10", "orders over $500". */
+function scopeKeys({ value }: Figure, { before, after }: Context): string[] {
+  if (/(?:\b(?:last|past|next|previous)|近|过去|未来) ?$/i.test(before)) return [`window:${value}`];
+  if (/(?:\b(?:top|first)|前) ?$/i.test(before)) return [`top:${value}`];
+  if (/^(?:12 ?(?:month|个月)|52 ?(?:week|周)|365 ?(?:day|天))/.test(value + after)) return [`constant:${value}`];
+  const compares = COMPARED.test(before) || COMPARED_AFTER.test(after);
+  const picks = compares && (PICKS_BEFORE.test(before) || /^[^，。；,.]{0,6}的/.test(after));
+  return picks || /(?:threshold(?: of)?|阈值为?)[ :：]?[$€£¥]?$/i.test(before) ? [`bound:${value}`] : [];
+}
+
+/** In a task, a figure that says where to look or how much to write, and states no fact. */
+export function isDirection(figure: Figure, context: Context): boolean {
+  const { before, after } = context;
+  const isSize = /^[ -]?(?:word|char|sentence|line|bullet|row|day|hour|minute|week|month|个?字|[句行天])/i.test(after);
+  const isPeriod = isYear(figure, context) || /(?:week|第) ?$/i.test(before);
+  return isSize || isPeriod || scopeKeys(figure, context).length > 0 || (figure.value <= 100 && COMPARED.test(before));
+}
+
+function isYear({ text }: Figure, { before, after }: Context): boolean {
+  return /^(?:19|20)\d\d$/.test(text) && !CURRENCY_BEFORE.test(before) && !/^ ?(?:美?元|[个件人条单])/.test(after);
+}
 
 const BYTES = (power: number): number[] =>
   Array.from({ length: power }, (_, index) => [1000 ** (index + 1), 1024 ** (index + 1)]).flat();
@@ -36,21 +76,28 @@ const UNITS: [RegExp, number[]][] = [
   [/^ ?(?:[Mm]i?[Bb]|Mi)\b|^ ?兆/, BYTES(2)],
   [/^ ?(?:Gi?B?|gi?b)\b|^个G/, BYTES(3)],
   [/^ ?(?:Ti?B?|ti?b)\b/, BYTES(4)],
-  [/^ ?(?:km\b|kg\b|[kMG]Wh?\b|tonne|公里|千米|公斤|千克|吨)/, [1000]],
+  [/^ ?(?:g\b|grams?\b|克)/, [0.001]],
+  [/^ ?MM\b/, [1e6]],
+  [/^ ?个点/, [0.01]],
+  [/^ ?(?:km\b|kg\b|[kMG](?:Wh?|bps|Hz)\b|[lL]\b|lit(?:re|er)|tonne|公里|千米|公斤|千克|吨)/, [1000]],
   [/^ ?(?:°|℃|度|[x×倍]|美?元|块|dollars|euros|pounds|yuan|USD|EUR|GBP|CNY)/, []],
 ];
 
 export const CURRENCY_BEFORE = /(?:[$€£¥￥]|USD|EUR|GBP|CNY|RMB) ?$/;
 
 /** The values that round to the figure as it is written. */
-function bounds(figure: Figure, { before, after }: Context): [low: number, high: number] {
+function bounds(figure: Figure, context: Context): [low: number, high: number] {
   const { value, step } = figure;
+  const { before, after } = context;
   if (value === 0 || !Number.isFinite(value)) return [0, 0];
   let round = step;
   if (step >= 1) while (value % (round * 10) === 0 && round < 1e24) round *= 10;
-  const above = ABOVE.test(before) || /^(?:[多余+]|\S?以上)/.test(after) || /[多余]/.test(figure.text);
-  const below = BELOW.test(before) || /^\S{0,2}以[内下]/.test(after);
-  const hedged = above || below || ABOUT.test(before) || /^.{0,2}(?:左右|上下)|^ or so/.test(after);
+  // "The mid-70s" is a decade.
+  if (/^(?:'?s| range)\b/.test(after) && /(?:the|mid|low|high|upper|lower)[ -][$€£]?$/.test(before))
+    return [value, value + round];
+  const { above, below, hedged } = hedgesOf(figure, context);
+  // "About 2.5" is rounded to a half.
+  if (hedged && step === 0.1 && value % 1 === 0.5) round = 0.5;
   // Unhedged, 480,000 is rounded but 500 and 55010 are meant exactly.
   const rounded = hedged || (round >= step * (figure.scale > 1 ? 10 : 100) && value >= round * 10);
   const half = Math.max(step / 2, rounded ? Math.min(round / 2, value * 0.1) : 0);
@@ -58,7 +105,10 @@ function bounds(figure: Figure, { before, after }: Context): [low: number, high:
   const isBound =
     !/nearly|almost|近/i.test(before) && (value / round < 10 || (value / round < 100 && (value / round) % 5 === 0));
   const reach = Math.max(step, isBound ? value * 0.25 : Math.min(round, value * 0.25));
-  return [Math.max(value / 2, value - (below ? reach : half)), value + (above ? reach : half)];
+  const outwards = value >= 10 ? Math.min(round, value * 0.1) : 0;
+  const down = below ? reach : Math.max(half, RANGE_BEFORE.test(before) ? outwards : 0);
+  const up = above ? reach : Math.max(half, RANGE_AFTER.test(after) ? outwards : 0);
+  return [Math.max(value / 2, value - down), value + up];
 }
 
 /** A whole number with no unit, which may count results. */
@@ -74,16 +124,22 @@ export function optionsFor(mention: Mention, context: Context, wanted: Wanted): 
     ...(isFigure ? rangesOf(mention, context) : []).map(([low, high]) => [wanted.range(low, high)]),
     ...(isFigure ? keysOf(mention, context) : mention.asks).map((key) => [wanted.key(key)]),
   ];
+  if (!isFigure && hedgesOf(mention, context).hedged) {
+    for (const key of mention.rounded ?? []) options.push([wanted.key(key)]);
+  }
   if (exact) options.push(exact.map((value) => wanted.range(value, value)));
+  if (exact && mention.text.includes(' ')) options.push(exact.map((value) => wanted.key(`part:${value}`)));
   // A phone number may be grouped in any way, and a card named by its last digits.
   const isGrouped = mention.kind === 'identifier' && /^(?=.{10})\d+(?:-\d+)+$/.test(mention.text);
   const isTail = /^\d{4}$/.test(mention.text) && /(?:ending(?: in| with)?|尾号为?|[*•]{2}) ?$/.test(context.before);
   return isGrouped || isTail ? [...options, [wanted.phrase(fold(mention.text))]] : options;
 }
 
-/** Either half of "1 h 54 min" or "5分12秒" stands for the whole. */
-const TWO_PART_DURATION =
-  /(\d+) ?(?:h|hrs?|hours?|m|mins?|minutes?|个?小时|分钟?)(?: | and |, )?(\d\d?) ?(?:m|s|分|秒)/g;
+/** Any part of "1 h 54 min" or "5分12秒" stands for the whole. */
+function durationAt({ text }: Figure, { before, after }: Context): Duration | undefined {
+  const around = `${/^\d{1,2}:$/.test(before) || after.startsWith(':') ? 'took ' : ''}${before}`;
+  return durationsOf(around + text + after).find(({ start, end }) => start <= around.length && around.length < end);
+}
 
 function rangesOf(figure: Figure, context: Context): [low: number, high: number][] {
   const { value, step, per, text } = figure;
@@ -95,15 +151,24 @@ function rangesOf(figure: Figure, context: Context): [low: number, high: number]
   if (standsAlone && per === 1 && value / step >= 10 && value < 100) factors.push(0.01);
   const ranges = [...new Set(factors)].map((factor): [number, number] => [low * factor, high * factor]);
   // One digit in another unit would match too much: "5 days" would trace to any number from 108 to 132.
-  const [from, to] = value / step < 10 ? [value * 0.98, value * 1.02] : [low, high];
-  for (const factor of UNITS.find(([unit]) => unit.test(after))?.[1] ?? []) ranges.push([from * factor, to * factor]);
-  for (const match of (before + text + after).matchAll(TWO_PART_DURATION)) {
-    if (before.length < match.index || before.length >= match.index + match[0].length) continue;
-    const whole = Number(match[1]) * 60 + Number(match[2]);
-    for (const factor of [1, 60, 1000]) ranges.push([(whole - 0.5) * factor, (whole + 0.5) * factor]);
+  const isCoarse = value / step < 10 && !hedgesOf(figure, context).hedged;
+  const [from, to] = isCoarse ? [value * 0.98, value * 1.02] : [low, high];
+  for (const factor of UNITS.find(([unit]) => unit.test(after.replace(/^[-–~至到][\d.]+/, '')))?.[1] ?? [])
+    ranges.push([from * factor, to * factor]);
+  const duration = durationAt(figure, context);
+  if (duration && duration.parts > 1) {
+    const { seconds, step: last } = duration;
+    for (const unit of [0.001, 1, 60]) ranges.push([(seconds - last / 2) / unit, (seconds + last / 2) / unit]);
+  }
+  // "1 in 4" and "7 out of 10" are shares.
+  const [, some, all] =
+    /\b(\d|one) (?:in|out of)(?: every)? (\d\d?)\b/.exec(before.slice(-20) + text + after.slice(0, 16)) ?? [];
+  const share = (Number(some) || 1) / Number(all);
+  if (share < 1 && [Number(some), Number(all)].includes(value)) {
+    for (const whole of [1, 100]) ranges.push([whole * share * 0.9, whole * share * 1.1]);
   }
   // Payment systems count in cents.
-  if (/^[\d,]+\.\d\d$/.test(text) && value >= 1 && CURRENCY_BEFORE.test(before))
+  if (/^[\d,]+\.\d\d$/.test(text) && value >= 0.11 && CURRENCY_BEFORE.test(before))
     ranges.push([value * 100, value * 100]);
   return ranges;
 }
@@ -116,16 +181,25 @@ function keysOf(figure: Figure, context: Context): string[] {
   // A long number may be a code that the evidence writes with hyphens.
   if (/^\d{7,}$/.test(figure.text)) keys.push(`id:${figure.text}`);
   if (/^(?:st|nd|rd|th)\b|^[日号]/.test(after)) keys.push(`day:${value}`);
-  if (/^(?:[点时]| o'clock)/.test(after)) keys.push(`time:${value % 24}:0`, `time:${value + 12}:0`);
-  if (SCOPE_BEFORE.test(before) || SCOPE_AFTER.test(after)) keys.push(`scope:${value}`);
-  if (/^[ -]?(?:month|week|day|hour|minute|个月|周|天|小时|分钟)/.test(after)) keys.push(`constant:${value}`);
+  if (/^(?:[-~至到]\d\d?)?[点时]|^ o'clock|^ in the (?:morn|afternoon|even)/.test(after)) {
+    keys.push(`hour:${value % 24}`, `hour:${value + 12}`);
+  }
+  if (/^\d\d?\.\d\d?$/.test(figure.text) && /[(（]$/.test(before))
+    keys.push(`date:${figure.text.replace(/\.0?/, '-')}`);
+  if (isYear(figure, context)) keys.push(`year:${value}`);
+  if (/ ['’]$/.test(before)) keys.push(`year:${2000 + value}`);
+  keys.push(...scopeKeys(figure, context));
+  const duration = durationAt(figure, context);
+  if (duration) keys.push(`seconds:${duration.seconds}`);
   // "11/10" may be a date or a fraction.
   const other = Number(/^[/-](\d\d?)\b/.exec(after)?.[1] ?? /\b(\d\d?)[/-]$/.exec(before)?.[1]);
   if (other) keys.push(`date:${value}-${other}`, `date:${other}-${value}`);
+  // A forecast or a series has a result for each day or month.
+  if (/^[ -]?(?:day|week|month|天|周|个月)/.test(after) && value <= 12) keys.push(`count:${value}`);
   if (!isCount(figure, context)) return keys;
   const isSome =
     /^(?: (?:out )?of|th)\b/.test(after) || /(?:top|first|last|other|其中有?|中有|前|其余) ?$/i.test(before);
-  return [...keys, `count:${value}`, ...(value <= 3 || isSome ? [`some:${value}`] : [])];
+  return [...keys, `count:${value}`, ...(value <= 5 || isSome ? [`some:${value}`] : [])];
 }
 
 /** What converts between units, and so needs no source. Powers of ten are constants too. */
@@ -136,17 +210,16 @@ const CONSTANTS = new Set([
   ...[2, 4, 5].map((places) => Number(Math.PI.toFixed(places))),
 ]);
 
-export function isConstant({ value, per }: Figure): boolean {
-  return per === 1 && (CONSTANTS.has(value) || Number.isInteger(Math.log10(value)));
+export function isConstant({ value, per }: Figure, { before, after }: Context): boolean {
+  const fraction = `${/\d+\s*\/\s*$/.exec(before)?.[0] ?? ''} ${value} ${/^\s*\/\s*\d+/.exec(after)?.[0] ?? ''}`;
+  const isFahrenheit = /\b(?:5\s*\/\s*9|9\s*\/\s*5)\b/.test(fraction);
+  return per === 1 && (CONSTANTS.has(value) || Number.isInteger(Math.log10(value)) || isFahrenheit);
 }
 
 /** Undefined for a constant. An operand may be a percentage as a factor: 8.25% as 0.0825, 1.0825 or 0.9175. */
 export function operandOptions(figure: Figure, context: Context, wanted: Wanted): Options | undefined {
   const { value } = figure;
-  const fahrenheit = /^(?:5 ?\/ ?9|9 ?\/ ?5)$/;
-  if (fahrenheit.test(value + (/^ ?\/ ?\d+/.exec(context.after)?.[0] ?? ''))) return undefined;
-  if (fahrenheit.test((/\d+ ?\/ ?$/.exec(context.before)?.[0] ?? '') + value)) return undefined;
-  if (isConstant(figure)) return undefined;
+  if (isConstant(figure, context)) return undefined;
   // 1.2 is too coarse to be a rounded 1.17: as a factor it must be exact.
   const coarse = figure.step < 1 && value / figure.step < 100;
   const options = coarse ? [[wanted.range(value, value)]] : optionsFor(figure, context, wanted);
@@ -161,7 +234,7 @@ export function operandOptions(figure: Figure, context: Context, wanted: Wanted)
 export function contextOf(text: string, mention: Mention, scales: readonly number[] = []): Context {
   const end = mention.start + mention.text.length;
   return {
-    before: text.slice(Math.max(0, mention.start - 24), mention.start),
+    before: text.slice(Math.max(0, mention.start - 40), mention.start),
     after: text.slice(end, end + 24),
     scales,
   };

@@ -1,0 +1,58 @@
+// Lengths of time, which are written in many units and in several parts.
+
+export interface Duration {
+  start: number;
+  end: number;
+  seconds: number;
+  /** The seconds in its last unit. */
+  step: number;
+  parts: number;
+}
+
+const UNITS: [string, number][] = [
+  ['(?:seconds?|secs?|s)(?![a-z])|秒', 1],
+  ['(?:minutes?|mins?|m)(?![a-z])|分钟?', 60],
+  ['(?:hours?|hrs?|h)(?![a-z])|个?小时', 3600],
+  ['(?:days?|d)(?![a-z])|天', 86_400],
+  ['weeks?(?![a-z])|周|个?星期', 604_800],
+  // A year is twelve of these exactly.
+  ['months?(?![a-z])|个月', 2_592_000],
+  ['years?(?![a-z])|年', 31_104_000],
+];
+const WORDS: Record<string, number> = {
+  ...{ a: 1, an: 1, one: 1, two: 2, three: 3, 'half an': 0.5 },
+  ...{ 一: 1, 两: 2, 三: 3, 半: 0.5 },
+};
+const PART = new RegExp(
+  `(?:(?<![\\d.])(\\d{1,6}(?:\\.\\d+)?)|\\b(half an|an?|one|two|three)(?=[ -])|(?<![十百])([一两三半]))[ -]?(?:${UNITS.map(([unit]) => `(${unit})`).join('|')})`,
+  'gi',
+);
+/** Only where a label says so: elsewhere this is a time of day. */
+const CLOCK =
+  /(?<=(?:duration|length|elapsed|took|runtime|time(?==)|时长|耗时)\W{1,5})(?:(\d\d?):)?(\d\d?):([0-5]\d)(?![\d:])/gi;
+
+/** "90 min", "1 h 54 min", 1小时3分40秒, "an hour" and 00:47:12. */
+export function durationsOf(text: string): Duration[] {
+  const found: Duration[] = [];
+  for (const match of text.matchAll(PART)) {
+    const [whole, digits, word, han, ...units] = match;
+    const step = UNITS[units.findIndex(Boolean)]?.[1] ?? 1;
+    const seconds = (digits ? Number(digits) : (WORDS[(word ?? han ?? '').toLowerCase()] ?? 0)) * step;
+    const [start, end, last] = [match.index, match.index + whole.length, found.at(-1)];
+    if (last && last.step > step && start - last.end < 6 && /^(?:,? (?:and )?|零)?$/.test(text.slice(last.end, start)))
+      Object.assign(last, { end, seconds: last.seconds + seconds, step, parts: last.parts + 1 });
+    else found.push({ start, end, seconds, step, parts: 1 });
+  }
+  for (const { 0: whole, 1: hours, 2: minutes, 3: rest, index: start } of text.matchAll(CLOCK)) {
+    const seconds = Number(hours ?? 0) * 3600 + Number(minutes) * 60 + Number(rest);
+    found.push({ start, end: start + whole.length, seconds, step: 1, parts: 2 });
+  }
+  return found;
+}
+
+/** As evidence: its exact length, and for one of several parts, its length in whole minutes and hours. */
+export function durationKeys({ seconds, parts }: Duration): string[] {
+  const lengths =
+    parts > 1 ? [60, 3600].flatMap((unit) => [Math.floor, Math.round].map((cut) => cut(seconds / unit) * unit)) : [];
+  return [seconds, ...lengths].map((length) => `seconds:${length}`);
+}
