@@ -88,7 +88,7 @@ export class Body {
   positions: Uint32Array;
   rows: Uint32Array;
   readonly cells: (Cells | undefined)[];
-  private readonly reader = new NumberReader();
+  readonly reader = new NumberReader();
 
   /** With `bareNumbers`, a cell outside quotes is a number of the file's own, whose point is a decimal one. */
   constructor(

@@ -28,13 +28,16 @@ export class Cursor {
   readonly starts = new Int32Array(LIMITS.columns);
   readonly ends = new Int32Array(LIMITS.columns);
   readonly quoting = new Uint8Array(LIMITS.columns);
+  readonly words: DataView;
 
   /** With an `alphabet`, the bytes are not UTF-8: each stands for the character at its index. */
   constructor(
     readonly bytes: Buffer,
     readonly separator: number,
     private readonly alphabet?: string,
-  ) {}
+  ) {
+    this.words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
 
   /** Makes the row that starts at `position` the current one. */
   readAt(position: number, row: number): void {

@@ -15,9 +15,10 @@ export class GridWriter {
     if (this.pending.length > 65_536) this.flush();
   }
 
-  bytes(): Buffer {
+  /** `heading` goes before the rows. */
+  bytes(heading = ''): Buffer {
     this.flush();
-    return Buffer.concat(this.chunks);
+    return Buffer.concat([Buffer.from(heading), ...this.chunks]);
   }
 
   private flush(): void {

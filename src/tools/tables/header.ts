@@ -6,15 +6,20 @@ export interface Header {
   /** The first row below the header and any row of units. */
   firstRow: number;
   cells: string[];
+  /** Nothing tells the row from the words below it. */
+  doubtful?: boolean;
 }
 
 const SEARCHED_ROWS = 120;
 const UNIT = /^(?:[([].*[)\]]|[^\p{L}\d]+|°?\p{L}{1,3}(?:\/\p{L}+)?[²³]?)$/u;
+const COMMON_NAME =
+  /(?:^|[\W_])(?:id|name|title|text|label|type|category|description|comment|question|answer|message|subject|status|city|country|email|url|item|product|customer|company|ticket|review|feedback|task|input|output|key|value|code|note)s?$/i;
 
 /** Finds the row of column names below any titles, notes and account details. */
 export function findHeader(rows: Row[]): Header {
   const shape = shapeOf(rows);
-  const index = shape.types.some(isTyped) ? overTypedColumns(rows, shape) : overText(rows, shape);
+  const typed = shape.types.some(isTyped);
+  const index = typed ? overTypedColumns(rows, shape) : overText(rows, shape);
   const row = rows[index];
   if (!row) {
     const first = rows.find((candidate) => isRecordLike(candidate, shape)) ?? rows[0];
@@ -35,7 +40,7 @@ export function findHeader(rows: Row[]): Header {
       else if (row.cells[0] === '' && shape.types[column] !== 'blank') cells[column] = above.cells[column] ?? '';
     });
   }
-  return { row, firstRow: row.row + 1, cells };
+  return { row, firstRow: row.row + 1, cells, doubtful: !typed && blendsIn(row, rows.slice(index + 1)) };
 }
 
 function isRecordLike(row: Row, shape: Shape): boolean {
@@ -127,10 +132,30 @@ function overText(rows: Row[], shape: Shape): number {
   const row = rows[index];
   if (!row) return -1;
   const below = rows.slice(index + 1).filter((other) => other.cells.join() !== row.cells.join());
+  const alike = (cell: string, column: number, form: (text: string) => string): number =>
+    below.filter((other) => form(other.cells[column] ?? '') === form(cell)).length;
   const isValue = (cell: string, column: number): boolean =>
     /^https?:\/\/|^\S+@\S+\.\w+$/.test(cell) ||
-    (cell !== '' && below.filter((other) => other.cells[column] === cell).length > 1);
+    (cell !== '' && alike(cell, column, String) > 1) ||
+    // SKU-101 above SKU-102 and SKU-250.
+    (/\d\d/.test(cell) && alike(cell, column, (text) => text.replace(/\d/g, '0')) > Math.max(1, below.length / 2));
   return row.cells.some(isValue) ? -1 : index;
+}
+
+/** How a text is written: its case, and whether it is a sentence or holds digits, underscores or an address. */
+function styleOf(text: string): string {
+  return [/^\p{Lu}/u, /\p{Ll}/u, /(?:\S\s.*){2}/, /\d/, /_/, /[@/]/]
+    .map((sign) => sign.test(text.slice(0, 200)))
+    .join();
+}
+
+/** Whether each of a row's cells could be one of the values under it. */
+function blendsIn(row: Row, below: Row[]): boolean {
+  return row.cells.every((cell, column) => {
+    const style = styleOf(cell);
+    if (COMMON_NAME.test(cell) && cell.split(' ').length < 3) return false;
+    return below.some((other) => styleOf(other.cells[column] ?? '') === style);
+  });
 }
 
 /** Names that are never empty and never alike, even to SQL, which ignores case. */

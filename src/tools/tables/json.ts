@@ -1,8 +1,8 @@
 import { isRecord } from '../../core/json.js';
-import { messageOf } from '../../core/text.js';
 import { ToolError } from '../errors.js';
 import { quoted } from './csv.js';
 import { GRID_SEPARATOR, GridWriter } from './grid-writer.js';
+import { parseJson } from './json-text.js';
 import { LIMITS, megabytes, tooLarge } from './limits.js';
 import { sheetIndex } from './sheets.js';
 import type { Grid } from './source.js';
@@ -10,8 +10,6 @@ import type { Grid } from './source.js';
 /** Objects nested deeper than this stay JSON text. */
 const DEPTH = 4;
 const WRAPPED_TEXT = ['text', 'body', 'content', 'stdout'];
-/** A string, to step over, or a token that `JSON.parse` would round or refuse. */
-const UNSAFE = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])(-?\d{16,})(?![\d.eE])|(NaN|-?Infinity)/g;
 
 /**
  * The table in JSON or JSON Lines; undefined when the text is neither. A string is the text that a stored result
@@ -30,7 +28,9 @@ export function jsonGrid(
   try {
     if (bytes.length > LIMITS.jsonBytes)
       throw tooLarge(`${label} is ${megabytes(bytes.length)} of JSON`, megabytes(LIMITS.jsonBytes));
-    value = parse(bytes.toString(), label);
+    const parsed = parseJson(bytes, label);
+    if (parsed.kind === 'lines') return gridOf(parsed.items, label);
+    value = parsed.value;
   } catch (error) {
     // A CSV file may start with a name such as [id].
     if (surely || named) throw error;
@@ -49,33 +49,6 @@ export function jsonGrid(
   const longest = lists.reduce((best, list) => (list.items.length > best.items.length ? list : best));
   const list = (sheet !== undefined && lists[sheetIndex(sheets, sheet, label)]) || longest;
   return { ...gridOf(list.items, label), ...(lists.length > 1 && { sheet: list.name, sheets }) };
-}
-
-function parse(raw: string, label: string): unknown {
-  const text = /[:,[]\s*-?(?:\d{16}|NaN|Infinity)/.test(raw)
-    ? raw.replace(UNSAFE, (token, digits, word) =>
-        word ? 'null' : digits && !Number.isSafeInteger(Number(digits)) ? `"${digits}"` : token,
-      )
-    : raw;
-  const refusal = (where: string, error: unknown): ToolError =>
-    new ToolError(`${where} is not valid JSON: ${messageOf(error)}`, {
-      cause: 'it was cut short, or holds a comment, single quotes or a comma too many',
-      next: 'mend it or export it again',
-    });
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    const lines = text.split(/\r\n?|\n/);
-    if (!/^\s*[[{].*[\]}]\s*$/.test(lines.find((line) => line.trim()) ?? '') || !/[\r\n]\s*\S/.test(text))
-      throw refusal(label, error);
-    return lines.flatMap((line, index) => {
-      try {
-        return line.trim() ? [JSON.parse(line)] : [];
-      } catch (lineError) {
-        throw refusal(`Line ${index + 1} of ${label}`, lineError);
-      }
-    });
-  }
 }
 
 /** The lists of records or rows inside an object, by their dotted keys. */
@@ -120,10 +93,19 @@ function cellOf(value: unknown): string {
   return quoted(typeof value === 'string' ? value : JSON.stringify(value));
 }
 
-function gridOf(items: unknown[], label: string): Grid {
+function areRows(items: Iterable<unknown>): items is Iterable<unknown[]> {
+  let any = false;
+  for (const item of items) {
+    if (!Array.isArray(item)) return false;
+    any = true;
+  }
+  return any;
+}
+
+function gridOf(items: Iterable<unknown>, label: string): Grid {
   const rows = new GridWriter(label);
   const grid = { format: 'json', separator: GRID_SEPARATOR } as const;
-  if (items.length > 0 && items.every(Array.isArray)) {
+  if (areRows(items)) {
     for (const row of items) rows.add(row.map(cellOf));
     return { ...grid, bytes: rows.bytes() };
   }
@@ -143,6 +125,5 @@ function gridOf(items: unknown[], label: string): Grid {
     rows.add(cells);
   }
   if (columns.size === 0) throw new ToolError(`${label} is empty: it holds no records.`);
-  const names = Buffer.from(`${[...columns.keys()].map(quoted).join(',')}\n`);
-  return { ...grid, records: true, bytes: Buffer.concat([names, rows.bytes()]) };
+  return { ...grid, records: true, bytes: rows.bytes(`${[...columns.keys()].map(quoted).join(',')}\n`) };
 }

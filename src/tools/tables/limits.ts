@@ -4,7 +4,7 @@ const MB = 1024 * 1024;
 
 export const LIMITS = {
   textBytes: 500 * MB,
-  /** JSON is parsed whole, which takes several times its size in memory. */
+  /** JSON is parsed whole, which takes several times its size in memory. JSON Lines are rewritten as a grid. */
   jsonBytes: 150 * MB,
   /** For each part of a workbook that is read, once unpacked. */
   workbookBytes: 300 * MB,

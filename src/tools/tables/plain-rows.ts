@@ -2,7 +2,7 @@
 // the first doubt it stops before that row, and the cursor and the rules of scan.ts take over. Both lanes must
 // give the same result.
 import type { Body } from './body.js';
-import { isNumeric, Kind, NumberReader, POWERS } from './numbers.js';
+import { isNumeric, Kind, POWERS } from './numbers.js';
 import { mayLabelTotal } from './totals.js';
 
 const LF = 10;
@@ -20,8 +20,37 @@ function isDigit(byte: number | undefined): boolean {
   return ((byte as number) - ZERO) >>> 0 < 10;
 }
 
+/** Rows for one call. V8 compiles a function that is called often better than one that it catches in mid-loop. */
+const BATCH = 64;
+/** Times a byte, gives a word of four of them. */
+const FOUR = 0x01010101;
+const HIGH_BITS = 0x80808080 | 0;
+
+/** The first place from `at` on that holds the byte in `marks`, or one up to CR. Four bytes are tested at once. */
+function nextMark(words: DataView, from: number, marks: number): number {
+  for (let at = from; ; at = (at + 4) | 0) {
+    const word = words.getInt32(at, true);
+    const other = word ^ marks;
+    const found = (((other - FOUR) & ~other) | ((word - (CR + 1) * FOUR) & ~word)) & HIGH_BITS;
+    if (found !== 0) return (at + ((31 - Math.clz32(found ^ (found - 1))) >> 3)) | 0;
+  }
+}
+
+/** The value of four digits, or -1 if any of the bytes is none. */
+function fourDigits(word: number): number {
+  const digits = word ^ (ZERO * FOUR);
+  if ((((digits + 0x76 * FOUR) | digits) & HIGH_BITS) !== 0) return -1;
+  const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
+  return (Math.imul(pairs, 100) + (pairs >> 16)) & 0xffff;
+}
+
+/** Just past the last line feed that a word can be read at, so that every scan below meets one. */
+export function laneEnd(bytes: Buffer): number {
+  return bytes.subarray(0, -3).lastIndexOf(LF) + 1;
+}
+
 export interface Lane {
-  /** Just past the last line feed, so that every scan below meets one. */
+  /** Just past a line feed, and no further than `laneEnd`. */
   end: number;
   lastRow: number;
   /** The first byte and the length of the header's first name, by which a repeat of it shows. */
@@ -31,16 +60,21 @@ export interface Lane {
 
 /** Adds rows from the cursor's position on, and moves the cursor past them. */
 export function addPlainRows(body: Body, lane: Lane): void {
-  const { cursor, cells, positions, rows, bareNumbers } = body;
-  const { bytes, separator } = cursor;
-  if (separator === SPACE) return;
+  if (body.cursor.separator === SPACE) return;
+  while (addBatch(body, lane) === BATCH);
+}
+
+function addBatch(body: Body, lane: Lane): number {
+  const { cursor, cells, positions, rows, bareNumbers, reader } = body;
+  const { bytes, words, separator } = cursor;
+  const separators = Math.imul(separator & 0xff, FOUR);
   const { end, nameStart, nameLength } = lane;
   const last = cells.length - 1;
-  const reader = new NumberReader();
   const comma = separator === COMMA ? POINT : COMMA;
-  const stop = Math.min(positions.length, body.length + lane.lastRow - cursor.row);
+  const begin = body.length;
+  const stop = Math.min(positions.length, begin + BATCH, begin + lane.lastRow - cursor.row) | 0;
   let { position, row } = cursor;
-  let index = body.length;
+  let index = begin;
   nextRow: while (position < end && index < stop) {
     let at = position;
     let filled = 0;
@@ -53,12 +87,14 @@ export function addPlainRows(body: Body, lane: Lane): void {
       if (target === undefined) {
         if (byte === QUOTE) {
           do {
-            do byte = bytes[++at] as number;
-            while (byte !== QUOTE && byte !== LF);
-            if (byte === LF) break nextRow;
+            at = nextMark(words, at + 1, QUOTE * FOUR);
+            if (bytes[at] !== QUOTE) break nextRow;
             byte = bytes[++at] as number;
           } while (byte === QUOTE);
-        } else while (byte !== separator && byte > CR) byte = bytes[++at] as number;
+        } else {
+          at = nextMark(words, at, separators);
+          byte = bytes[at] as number;
+        }
         const inset = bytes[start] === QUOTE ? 1 : 0;
         const length = at - start - 2 * inset;
         if (length > 0) {
@@ -75,15 +111,24 @@ export function addPlainRows(body: Body, lane: Lane): void {
         if (negative) byte = bytes[++at] as number;
         const first = at;
         const padded = byte === ZERO;
-        let low = 0;
-        for (; isDigit(byte); byte = bytes[++at] as number) low = (Math.imul(low, 10) + byte - ZERO) | 0;
+        // The digits as one number: rounded, and exactly but modulo 2³².
+        let rough = 0;
+        for (; isDigit(byte); byte = bytes[++at] as number) rough = rough * 10 + (byte - ZERO);
+        let low = rough | 0;
         const lead = at - first;
         let decimals = 0;
         let kind: Kind = Kind.plain;
         if (byte === POINT || byte === comma) {
           const point = byte === POINT;
-          for (byte = bytes[++at] as number; isDigit(byte); byte = bytes[++at] as number) {
+          for (at++; ; at += 4) {
+            const four = fourDigits(words.getInt32(at, true));
+            if (four < 0) break;
+            low = (Math.imul(low, 10_000) + four) | 0;
+            rough = rough * 10_000 + four;
+          }
+          for (byte = bytes[at] as number; isDigit(byte); byte = bytes[++at] as number) {
             low = (Math.imul(low, 10) + byte - ZERO) | 0;
+            rough = rough * 10 + (byte - ZERO);
           }
           decimals = at - first - lead - 1;
           if (decimals === 3 && lead <= 3 && !padded) kind = point ? Kind.pointOrGroup : Kind.commaOrGroup;
@@ -103,7 +148,7 @@ export function addPlainRows(body: Body, lane: Lane): void {
         }
         let value = Number.NaN;
         if ((byte === close || byte <= CR) && lead > 0 && !(padded && lead > 1) && lead < 16 && digits < 19) {
-          value = digits < 10 ? low / (POWERS[decimals] as number) : longDecimal(bytes, first, digits, decimals, low);
+          value = digits < 16 ? rough / (POWERS[decimals] as number) : longDecimal(rough, low, decimals);
           if (negative) value = 0 - value;
           if (bareNumbers && !quoted) kind = Kind.plain;
           filled++;
@@ -134,20 +179,13 @@ export function addPlainRows(body: Body, lane: Lane): void {
   body.length = index;
   cursor.position = position;
   cursor.row = row;
+  return index - begin;
 }
 
-/** The nearest double to a decimal of 10 to 18 digits. `low` is its digits as one number, modulo 2³². */
-function longDecimal(bytes: Buffer, first: number, digits: number, decimals: number, low: number): number {
-  let high = 0;
-  for (let at = first, left = digits - 9; left > 0; at++) {
-    const digit = (bytes[at] as number) - ZERO;
-    if (digit < 0) continue;
-    high = (Math.imul(high, 10) + digit) | 0;
-    left--;
-  }
-  // Both parts are exact, so the rounding of their sum, and then of the quotient, can be measured and put back.
-  const upper = high * 1e9;
-  const lower = (low - Math.imul(high, 1e9)) | 0;
+/** The nearest double to a decimal of 16 to 18 digits. */
+function longDecimal(upper: number, low: number, decimals: number): number {
+  // The two parts add up to the digits exactly, so the rounding of their sum, and then of the quotient, can be put back.
+  const lower = (low - (upper | 0)) | 0;
   const mantissa = upper + lower;
   const power = POWERS[decimals] as number;
   const quotient = mantissa / power;

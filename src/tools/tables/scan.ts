@@ -4,7 +4,7 @@ import type { Body } from './body.js';
 import { Cursor } from './cursor.js';
 import type { Header } from './header.js';
 import type { ReadOptions } from './options.js';
-import { addPlainRows } from './plain-rows.js';
+import { addPlainRows, laneEnd } from './plain-rows.js';
 import { currentRow, fit, isTyped, type Row, type Shape } from './sample.js';
 import type { SkipLog } from './skipped.js';
 import { mayBeTotal, totalLabel } from './totals.js';
@@ -43,7 +43,7 @@ export function scanRows(scan: Scan): Scanned {
     shape.types.findIndex((type) => type !== 'blank'),
   );
   const name = firstName(cursor, header, first);
-  const lane = { end: cursor.bytes.lastIndexOf('\n') + 1, lastRow, nameStart: name[0] ?? 0, nameLength: name.length };
+  const lane = { end: laneEnd(cursor.bytes), lastRow, nameStart: name[0] ?? 0, nameLength: name.length };
   const notes: Row[] = [];
   const sparse = shape.filled * 0.5;
   const scanned: Scanned = { totals: [], width };

@@ -157,6 +157,11 @@ function notesOn(header: Header, scanned: Scanned, body: Body, totals: number[],
       `No header was found. If row ${header.firstRow} holds the column names, pass headerRow: ${header.firstRow}.`,
     );
   }
+  if (header.row && header.doubtful) {
+    notes.push(
+      `Row ${header.row.row} was taken as the column names, but it reads like the rows below it. If it is data, pass headerRow: 0.`,
+    );
+  }
   if (scanned.nextTable)
     notes.push(
       `Another table starts at row ${scanned.nextTable}. Pass headerRow: ${scanned.nextTable} to read it, or lastRow to read on through it.`,

@@ -128,6 +128,32 @@ describe('files as people save them', () => {
     expect((await read('country,2022,2023\nPeru,5,6\nChad,7,9\n')).columns).toEqual(['country', '2022', '2023']);
   });
 
+  it('tells a first row of words from names, or says that it cannot', async () => {
+    expect(await read('SKU-101,Bolt\nSKU-102,Nut\nSKU-250,Washer\n')).toMatchObject({ headerRow: 0, rowCount: 3 });
+    for (const content of ['Ada,Oslo\nBo,Rome\nCy,Bern\n', 'My order is late\nThe app will not start\nThanks\n']) {
+      expect((await read(content)).notes).toEqual([expect.stringMatching(/^Row 1 was taken as .* headerRow: 0/)]);
+      expect(await read(content, { headerRow: 0 })).toMatchObject({ rowCount: 3 });
+      expect((await read(content, { headerRow: 1 })).notes).toBeUndefined();
+    }
+    for (const names of ['Name,Town', 'who,where', 'WHO,WHERE']) {
+      const { columns, notes } = await read(`${names}\nBo,Rome\nCy,Bern\n`);
+      expect([columns.join(), notes]).toEqual([names, undefined]);
+    }
+  });
+
+  it('reads long JSON Lines like the same list, and names a broken line', async () => {
+    const lines = Array.from(
+      { length: 9000 },
+      (_, n) => `{"n":${n},"who":"Zoë"${n === 8999 ? ',"id":12345678901234567890' : ''}}`,
+    );
+    const list = await read(`[${lines.join('\n,')}]`, { offset: 8990 }, '.json');
+    expect(list.preview.at(-1)).toEqual({ n: 8999, who: 'Zoë', id: '12345678901234567890' });
+    for (const end of ['\n', '\r\n', '\r']) {
+      expect(await read(end + lines.join(end), { offset: 8990 }, '.jsonl')).toEqual(list);
+      await expect(read([...lines, '', '{"n":'].join(end), {}, '.jsonl')).rejects.toThrow('Line 9002 of');
+    }
+  });
+
   it('joins merged headings to the names that repeat under them', async () => {
     const { columns } = await read('Region,Sales,,Cost,\n,Q1,Q2,Q1,Q2\nNorth,5,2,3,4\nSouth,5,6,7,8\nEast,1,6,7,9\n');
     expect(columns).toEqual(['Region', 'Sales Q1', 'Sales Q2', 'Cost Q1', 'Cost Q2']);
