@@ -74,7 +74,8 @@ export class ErrandClient implements RunClient {
       if (!(error instanceof WorkflowFailedError)) throw error;
       // Only a run's own failure carries its result.
       return (
-        resultOfFailure(error.cause) ?? ((await statusFrom(id, readHistory(this.temporal, id))).result as RunResult)
+        resultOfFailure(error.cause) ??
+        ((await statusFrom(id, (runId) => readHistory(this.temporal, runId))).result as RunResult)
       );
     }
   }
@@ -90,7 +91,7 @@ export class ErrandClient implements RunClient {
     const askable =
       !['TERMINATED', 'TIMED_OUT'].includes(status.name) && historyLength > 2 && (await this.isPolled(taskQueue));
     const fromHistory = (): Promise<RunStatus> =>
-      statusFrom(id, readHistory(this.temporal, id, { signal: done.signal }));
+      statusFrom(id, (runId) => readHistory(this.temporal, runId, { signal: done.signal }));
     const done = new AbortController();
     if (!askable) return fromHistory();
     // Temporal lists a dead worker for minutes, so the history is read too when the answer is slow to come.

@@ -138,6 +138,8 @@ export async function createWorker(options: WorkerOptions): Promise<ErrandWorker
       dataConverter,
       maxConcurrentActivityTaskExecutions: concurrency,
       maxCachedWorkflows: 500,
+      // One thread runs them all. A longer line waits on the server, where no task time-out is running.
+      maxConcurrentWorkflowTaskExecutions: 16,
       workflowThreadPoolSize: 1,
       // After a crash, a run's next task waits this long for the dead worker.
       stickyQueueScheduleToStartTimeout: 1000,

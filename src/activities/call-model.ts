@@ -27,7 +27,11 @@ export function callModel(dependencies: Dependencies, input: ModelInput): Promis
   return alive(dependencies, async (signal) => {
     const [setup, chain] = await transcriptOf(dependencies, input);
     const { run, instructions, parallelCalls } = setup;
-    const request = { instructions, entries: chain.entries, tools: toolsOf(setup, unlocked), parallelCalls, step };
+    // A person's message comes by signal, so no activity has redacted it.
+    const entries = chain.entries.map((one) =>
+      one.role === 'user' && one.kind !== 'brief' ? project.redactor.json(one) : one,
+    );
+    const request = { instructions, entries, tools: toolsOf(setup, unlocked), parallelCalls, step };
     const stream = createStreamMask(setup.reveal, project.redactor);
     const publish = (text: string): void => void (text && project.storage.streams.publish(run.id, step, text));
     const recorded = setup.rehearsal && (await recordedReply(project, setup, step));

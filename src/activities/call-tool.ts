@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Context } from '@temporalio/activity';
 import { canonicalJson } from '../core/json.js';
-import { type CallEnded, type CallFaulted, CLAIM, type ToolInput, type ToolResult } from '../core/records.js';
+import type { CallEnded, CallFaulted, ToolInput, ToolResult } from '../core/records.js';
 import type { RunRef } from '../core/run.js';
 import { outputPath } from '../core/run-key.js';
 import type { Setup } from '../core/setup.js';
@@ -9,10 +9,11 @@ import { messageOf } from '../core/text.js';
 import { stricterEffect } from '../core/tool.js';
 import type { StoredResult, ToolEntry } from '../core/transcript.js';
 import type { ToolDefinition } from '../tools/definition.js';
-import { storeResult } from '../tools/results.js';
+import { storeResult, withPreview } from '../tools/results.js';
 import { searchHistoryTool } from '../tools/search-history.js';
 import type { CallOutcome } from '../tools/toolbox.js';
 import { readArchive, withWholeResults } from './archive.js';
+import { Claim } from './claim.js';
 import { alive, type Dependencies, reported, setupOf, stopwatch } from './context.js';
 import { bind, gone } from './inspect.js';
 import { rehearsedTool } from './rehearsal.js';
@@ -46,7 +47,10 @@ export async function endCall(dependencies: Dependencies, ending: CallEnding): P
   const fits = Buffer.byteLength(whole) <= ending.inlineBytes;
   const { text, stored } = fits
     ? { text: whole, stored: undefined }
-    : await storeResult(storage.blobs, whole, ending.inlineBytes);
+    : await storeResult(storage.blobs, whole, ending.inlineBytes).catch(() => ({
+        text: withPreview({ note: 'Only the start could be kept.' }, whole, ending.inlineBytes),
+        stored: undefined,
+      }));
   return ended(dependencies, { ...ending, text }, { ms: 0, stored });
 }
 
@@ -62,16 +66,10 @@ export async function callQuickTool(
 }
 
 export function callTool(dependencies: Dependencies, input: ToolInput): Promise<ToolResult> {
-  const context = Context.current();
-  let claimed = false;
+  const claim = input.effect === 'write' ? new Claim(Context.current()) : undefined;
   let started = false;
-  // The heartbeat goes straight to the server, which refuses it once this attempt has timed out. So a worker that
-  // froze before this point can never act after the call was given to another.
   const start = async (): Promise<void> => {
-    if (input.effect === 'write') {
-      claimed = true;
-      await context.client.activity.heartbeat(context.info.taskToken, CLAIM);
-    }
+    await claim?.take();
     started = true;
   };
   const work = async (signal: AbortSignal): Promise<ToolResult> => {
@@ -89,7 +87,7 @@ export function callTool(dependencies: Dependencies, input: ToolInput): Promise<
       return setup ? reported(dependencies, setup.run, fault) : fault;
     }
   };
-  return alive(dependencies, work, () => (claimed ? CLAIM : undefined));
+  return alive(dependencies, work, claim?.beat);
 }
 
 function faultOf(

@@ -6,7 +6,7 @@ import { signedText } from '../core/signing.js';
 import { decisionKey, hmac } from '../project/decision-key.js';
 import type { Project } from '../project/project.js';
 import { alive, type Dependencies, setupOf } from './context.js';
-import { inspectRecorded } from './inspect.js';
+import { bind, inspectRecorded } from './inspect.js';
 
 export interface VetInput extends SetupRef {
   kind: RequestKind;
@@ -32,6 +32,10 @@ export function checkDecision(dependencies: Dependencies, { kind, tool, decision
       const inspection = await inspectRecorded(project, setup, recorded, decision.arguments);
       if (inspection.kind === 'invalid')
         return { ok: false, reason: `The edited arguments were refused. ${inspection.message}` };
+    }
+    // A tool is looked up again when it runs. A control is not, since the workflow runs it.
+    if (decision.action === 'approve' && recorded?.control && !(await bind(project, setup, recorded))) {
+      return { ok: false, reason: `The agent no longer has ${tool}, so this can only be rejected.` };
     }
     return { ok: true, identity };
   });

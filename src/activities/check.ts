@@ -6,6 +6,7 @@ import { maskJson } from '../core/masking.js';
 import type { ModelOutcome, ModelRequest } from '../core/model.js';
 import type { Checked, CheckInput } from '../core/records.js';
 import { MAX_INLINE_RESULT_BYTES } from '../core/tool.js';
+import { briefOf } from '../core/transcript.js';
 import { wholeRun } from './archive.js';
 import { alive, type Dependencies, reported, stopwatch, transcriptOf } from './context.js';
 import { scopeOf } from './inspect.js';
@@ -19,7 +20,7 @@ export function check(dependencies: Dependencies, input: CheckInput): Promise<Ch
     const elapsed = stopwatch();
     const [setup, { entries }] = await transcriptOf(dependencies, input);
     const { run, inputs, instructions, acceptance, grounding } = setup;
-    const task = entries[0]?.text ?? '';
+    const task = input.turn ?? briefOf(entries);
     const critique = setup.critique as Critique | undefined;
     const judge = async (request: ModelRequest): Promise<ModelOutcome> => {
       const outcome = await askAside(project, setup, input.model, request, signal);

@@ -1,7 +1,7 @@
 import { planText } from '../core/notices.js';
 import type { Compacted, CompactInput } from '../core/records.js';
 import { asData, clip, oneLine } from '../core/text.js';
-import type { Entry, UserEntry } from '../core/transcript.js';
+import { briefOf, type Entry, type UserEntry } from '../core/transcript.js';
 import { entryText, speakerOf } from '../tools/search-history.js';
 import { extendArchive } from './archive.js';
 import { alive, type Dependencies, reported, stopwatch, transcriptOf } from './context.js';
@@ -26,10 +26,10 @@ export function compact(dependencies: Dependencies, input: CompactInput): Promis
     // In characters: a summary may take about a fifth of the budget, and the request for it about half.
     const room = Math.min(MAX_SUMMARY_CHARS, Math.max(400, Math.floor(budgetTokens * 0.8)));
     const material = [
-      asData('task', clip(entries[0]?.text ?? '', room)),
+      asData('task', clip(briefOf(entries), room)),
       asData('steps', shown(leaving, Math.min(MAX_SHOWN_CHARS, budgetTokens * 2))),
     ];
-    const text = `${material.join('\n')}\nSummarise these steps in at most ${Math.floor(room / 8)} words.`;
+    const text = `${project.redactor.text(material.join('\n'))}\nSummarise these steps in at most ${Math.floor(room / 8)} words.`;
     const request = {
       instructions: INSTRUCTIONS,
       entries: [{ role: 'user', kind: 'notice', step, text } as const],
@@ -43,9 +43,7 @@ export function compact(dependencies: Dependencies, input: CompactInput): Promis
       : await askAside(project, setup, input.model, request, signal);
     const written = outcome?.kind === 'reply' ? project.redactor.text(outcome.entry.text).trim() : '';
 
-    const said = leaving
-      .flatMap((entry) => (entry.role === 'user' && entry.kind === 'person' ? entry.text : []))
-      .at(-1);
+    const said = input.lastSaid && project.redactor.text(input.lastSaid);
     const parts = [
       HEADING,
       written ? clip(written, room) : digestOf(leaving, room),

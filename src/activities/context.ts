@@ -66,10 +66,10 @@ export function transcriptOf(dependencies: Dependencies, ref: TranscriptRef): Pr
 export async function alive<Result>(
   { project }: Dependencies,
   work: (signal: AbortSignal) => Promise<Result>,
-  details?: () => unknown,
+  ownBeat?: () => void,
 ): Promise<Result> {
   const context = Context.current();
-  const beat = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(details?.()), HEARTBEAT_MS);
+  const beat = context.info.isLocal ? undefined : setInterval(ownBeat ?? (() => context.heartbeat()), HEARTBEAT_MS);
   try {
     return await work(context.cancellationSignal);
   } catch (error) {

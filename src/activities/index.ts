@@ -14,7 +14,7 @@ import { notify } from './notify.js';
 
 /** Returns the workflow's own events, which puts them in its history. */
 async function note(dependencies: Dependencies, run: RunRef, events: TraceEvent[]): Promise<Noted> {
-  return reported(dependencies, run, { type: 'noted', events });
+  return reported(dependencies, run, { type: 'noted', events: dependencies.project.redactor.json(events) });
 }
 
 const ACTIVITIES = {

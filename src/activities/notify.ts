@@ -18,9 +18,11 @@ export function notify(dependencies: Dependencies, run: RunRef, notification: No
     const request = notification.type === 'request' ? notification.request : undefined;
     const page = request ? `inbox/${encodeURIComponent(run.id)}/${request.id}` : `runs/${encodeURIComponent(run.id)}`;
     const url = settings.server.url && `${settings.server.url.replace(/\/$/, '')}/#/${page}`;
-    const shown = request
-      ? { request: { ...maskJson(request, agents.get(run.agent)?.reveal), id: request.id } }
-      : notification;
+    const reveal = agents.get(run.agent)?.reveal;
+    const shown =
+      notification.type === 'request'
+        ? { request: { ...maskJson(notification.request, reveal), id: notification.request.id } }
+        : { result: { ...notification.result, effects: maskJson(notification.result.effects, reveal) } };
     const body = JSON.stringify({
       ...shown,
       type: request ? 'request.opened' : 'run.ended',

@@ -47,7 +47,7 @@ export async function* traceOf(runId: string, history: History): AsyncIterable<R
 }
 
 /** A run's status for when no worker can be asked. */
-export async function statusFrom(runId: string, history: History): Promise<RunStatus> {
+export async function statusFrom(runId: string, historyOf: (id: string) => History): Promise<RunStatus> {
   const status: RunStatus = {
     agent: '',
     state: 'pending',
@@ -58,8 +58,9 @@ export async function statusFrom(runId: string, history: History): Promise<RunSt
     ignored: [],
   };
   const calls: Record<string, number> = {};
+  const children = new Map<string, string>();
   async function* named(): AsyncIterable<HistoryItem> {
-    for await (const item of history) {
+    for await (const item of historyOf(runId)) {
       const { agent, user } =
         item.kind === 'input' && isRecord(item.input) ? item.input : ({} as Record<string, unknown>);
       if (typeof agent === 'string')
@@ -74,16 +75,22 @@ export async function statusFrom(runId: string, history: History): Promise<RunSt
       Object.assign(status, { step: event.step, usage: { ...status.usage, steps: status.usage.steps + 1 } });
     else if (event.type === 'tool') {
       status.usage.toolCalls += 1;
+      children.delete(event.callId);
       if (event.ok) calls[event.tool] = (calls[event.tool] ?? 0) + 1;
     } else if (event.type === 'request') status.pending.push(event.request);
     else if (event.type === 'decision') status.pending = status.pending.filter(({ id }) => id !== event.id);
     else if (event.type === 'state') Object.assign(status, { state: event.state, detail: event.detail });
+    else if (event.type === 'child') children.set(event.callId, event.childId);
     else if (event.type === 'plan') status.plan = event.plan;
     else if (event.type === 'ended') {
       const { result } = event;
       const usage = result.reason === 'terminated' ? status.usage : result.usage;
       Object.assign(status, { state: result.status, detail: result.message, pending: [], usage, result });
     }
+  }
+  for (const childId of status.result ? [] : children.values()) {
+    const child = await statusFrom(childId, historyOf).catch(() => undefined);
+    for (const request of child?.pending ?? []) status.pending.push({ runId: childId, ...request });
   }
   const note = progressNote(
     calls,

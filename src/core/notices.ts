@@ -5,7 +5,7 @@ import { clip, oneLine } from './text.js';
 export const LOOP_WARNING =
   'You already made that call and got the same result. Repeating it will end the run. Use the result, try something else, or give your answer.';
 
-export const PLAN_FIRST = 'Write your plan with update_plan before you do anything else.';
+export const PLAN_FIRST = 'Not done: first have a plan accepted through update_plan.';
 
 export function planText(plan: readonly PlanItem[]): string {
   return plan.map((item) => `- [${item.done ? 'x' : ' '}] ${item.text}`).join('\n');
@@ -39,6 +39,9 @@ export const UNANSWERED = 'Nobody answered in time. Go on without an answer if t
 export function declined(by: string, reason: string | undefined): string {
   return `${by} declined to answer${reason ? `, saying: ${reason}` : '.'}`;
 }
+
+export const STILL_IN_DOUBT =
+  'An earlier attempt may have taken effect. Do not repeat it in any way, and say in your answer that its outcome is unknown.';
 
 export function leftUnknown(cause: string, reason: string | undefined): string {
   return `It is not known whether this call took effect (${cause}). A person chose not to run it again${reason ? `, saying: ${reason}` : '.'}\nDo not repeat it, and say in your answer that its outcome is unknown.`;

@@ -19,6 +19,8 @@ export interface ChildReport {
   pending: PendingRequest[];
   /** A decision that came through the parent and was not taken. */
   refused?: { id: string; reason: string };
+  /** The request that has just closed, and how. */
+  closed?: { id: string; action: string; by?: string };
   /** Sent on cancellation, which carries no result. */
   result?: RunResult;
 }

@@ -1,5 +1,6 @@
 import type { Recorded } from './records.js';
 import type { TraceEvent } from './trace.js';
+import { briefOf } from './transcript.js';
 
 /** The trace events that one activity's result tells. Live observers and history readers both go through here. */
 export function eventsOf(record: Recorded, at: string): TraceEvent[] {
@@ -7,7 +8,7 @@ export function eventsOf(record: Recorded, at: string): TraceEvent[] {
     case 'resolved': {
       const { run, definition, parent, chat, reveal, rehearsal } = record.setup;
       const { agent, user, key } = run;
-      const task = record.entries[0]?.text ?? '';
+      const task = briefOf(record.entries);
       const step = record.inherited?.step ?? 0;
       return [
         {

@@ -147,6 +147,7 @@ export interface CompactInput extends TranscriptRef {
   to: number;
   model: string;
   budgetTokens: number;
+  lastSaid?: string;
   archive?: string;
   plan?: PlanItem[];
 }
@@ -168,6 +169,8 @@ export interface CheckInput extends TranscriptRef {
   step: number;
   /** The final answer, or only the last step. */
   of: 'answer' | 'step';
+  /** In a chat, the message that began this turn. */
+  turn?: string;
   model: string;
   archive?: string;
 }

@@ -1,6 +1,6 @@
 // Signals are guarded with plain checks, since zod stays out of the workflow bundle.
 import { jsonBytes } from './compaction.js';
-import { isRecord, type JsonObject } from './json.js';
+import { isRecord, isTooDeep, type JsonObject, MAX_DEPTH } from './json.js';
 import { MAX_REPLY_BYTES } from './model.js';
 import type { Decision } from './requests.js';
 
@@ -41,6 +41,7 @@ function parseFields(payload: unknown, rules: Record<string, Rule>): Parsed<Json
   const refuse = (reason: string): Parsed<never> => ({ ok: false, reason });
   if (!isRecord(payload)) return refuse(`The payload must be a JSON object with ${fields.join(', ')}.`);
   if (UNDECODABLE in payload) return refuse('The payload is not valid JSON.');
+  if (isTooDeep(payload)) return refuse(`The payload is nested deeper than ${MAX_DEPTH} levels.`);
   const stray = Object.keys(payload).find((key) => !fields.includes(key));
   if (stray !== undefined) return refuse(`"${stray.slice(0, 40)}" is not one of ${fields.join(', ')}.`);
   for (const [field, rule] of Object.entries(rules)) {

@@ -57,3 +57,8 @@ export interface ToolEntry {
 export type Entry = UserEntry | AssistantEntry | ToolEntry;
 
 export const HANDLE_PATTERN = /^result:[0-9a-f]{24}$/;
+
+/** Empty for a chat that began with a person's message. */
+export function briefOf([first]: readonly Entry[]): string {
+  return first?.role === 'user' && first.kind === 'brief' ? first.text : '';
+}

@@ -98,6 +98,13 @@ export class Catalog {
       throw new ConfigError(`${agent.locate(['tools', at])}: there is no tool, agent or MCP server "${name}".${hint}`);
     }
     const listed = this.namesOf(agent);
+    for (const name of listed) {
+      const fallback = this.tools.get(name)?.fallback;
+      if (fallback === undefined || !agent.approval.require.includes(fallback)) continue;
+      throw new ConfigError(
+        `${agent.locate(['approval', 'require'])}: ${fallback} cannot need approval, since ${name} falls back to it unasked.`,
+      );
+    }
     for (const setting of ['require', 'skip'] as const) {
       for (const [at, name] of agent.approval[setting].entries()) {
         if (this.covers(listed, name)) continue;

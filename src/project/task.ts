@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { jsonBytes } from '../core/compaction.js';
 import { ConfigError } from '../core/errors.js';
-import { isRecord, type Json, type JsonObject } from '../core/json.js';
+import { isRecord, isTooDeep, type Json, type JsonObject, MAX_DEPTH } from '../core/json.js';
 import { didYouMean } from '../core/nearest.js';
 import { MAX_INPUT_BYTES } from '../core/protocol.js';
 import type { Brief } from '../core/run.js';
@@ -11,7 +11,6 @@ import { type Agent, jsonObjectSchema, limitsSchema } from './agent.js';
 import { taskSchema } from './brief.js';
 import { parseOrExplain } from './problems.js';
 
-const MAX_INPUT_DEPTH = 64;
 const PLACEHOLDER = /\{\{\s*([^\s{}]+)\s*\}\}/g;
 const PARTS = { goal: 'Goal', input: 'Input', output: 'Output', constraints: 'Constraints', acceptance: 'Acceptance' };
 
@@ -41,17 +40,11 @@ export interface Task {
   inputs: JsonObject;
 }
 
-function nestedDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => nestedDeeperThan(item, levels - 1));
-}
-
 export function parseInput(input: unknown): ParsedInput {
   if (!isRecord(input) || UNDECODABLE in input) {
     throw new ConfigError('The input must be one JSON object, such as {"agent": "NAME", "task": "What to do"}.');
   }
-  if (nestedDeeperThan(input, MAX_INPUT_DEPTH))
-    throw new ConfigError(`The input is nested deeper than ${MAX_INPUT_DEPTH} levels.`);
+  if (isTooDeep(input)) throw new ConfigError(`The input is nested deeper than ${MAX_DEPTH} levels.`);
   if (jsonBytes(input) > MAX_INPUT_BYTES)
     throw new ConfigError('The input is larger than 256 KB. Put the data in a file that the agent may read.');
   const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));

@@ -20,7 +20,7 @@ export function announce(run: Run): void {
   } else if (!run.result) {
     upsertMemo({ [AGENT_ATTRIBUTE]: agent, [STATE_ATTRIBUTE]: state });
   }
-  if (before !== undefined && !run.result) run.note({ type: 'state', state, detail }, `Now ${state}`);
+  if ((before ?? 'running') !== state && !run.result) run.note({ type: 'state', state, detail }, `Now ${state}`);
 }
 
 function describe({ id, kind, tool, question, arguments: args }: PendingRequest): string {
@@ -30,7 +30,7 @@ function describe({ id, kind, tool, question, arguments: args }: PendingRequest)
   return `**${kind} ${id}**\n\n${fence(clip(asked, 2000))}\n\nSend the signal \`${signal}\` or \`reject\` with \`${JSON.stringify(payload)}\``;
 }
 
-export function reportToParent(run: Run, extra: Pick<ChildReport, 'refused' | 'result'> = {}): void {
+export function reportToParent(run: Run, extra: Pick<ChildReport, 'refused' | 'closed' | 'result'> = {}): void {
   const { parent, run: self } = run.setup;
   if (parent === undefined) return;
   const pending = pendingOf(run).map((request) => ({ runId: self.id, ...request }));
@@ -39,8 +39,8 @@ export function reportToParent(run: Run, extra: Pick<ChildReport, 'refused' | 'r
 }
 
 /** Call after a request has opened or closed. */
-export function announceRequests(run: Run): void {
+export function announceRequests(run: Run, closed?: ChildReport['closed']): void {
   setCurrentDetails(pendingOf(run).slice(0, 8).map(describe).join('\n\n'));
-  reportToParent(run);
+  reportToParent(run, { closed });
   announce(run);
 }

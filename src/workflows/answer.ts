@@ -9,7 +9,14 @@ const CHECK_TIMEOUT_MS = 30 * 60_000;
 
 async function check(run: Run, of: CheckInput['of']): Promise<Checked> {
   const { step, archive } = run.progress;
-  const input = { ...run.transcriptRef, step, of, archive, model: workingModel(run).name };
+  const input = {
+    ...run.transcriptRef,
+    step,
+    of,
+    archive,
+    turn: run.setup.chat ? run.progress.goal : undefined,
+    model: workingModel(run).name,
+  };
   // Long enough to ride out a two-minute outage of a model that judges.
   const retry = {
     initialInterval: run.setup.retryDelaysMs[0] ?? 1000,
@@ -27,9 +34,10 @@ async function check(run: Run, of: CheckInput['of']): Promise<Checked> {
 export async function checkAnswer(run: Run, claims: boolean): Promise<'passed' | 'again' | Stopped> {
   const { progress, setup } = run;
   Object.assign(progress, { verified: false, checks: [], output: undefined });
+  const wrote = progress.files.length + progress.effects.length + progress.effectsOmitted > 0;
   const declared =
     setup.checks.length > 0 || setup.acceptance.length > 0 || setup.output || setup.critique?.of === 'answer';
-  if (!declared && !claims && !(setup.grounding && progress.files.length > 0)) return 'passed';
+  if (!declared && !claims && !(setup.grounding && wrote)) return 'passed';
 
   let checked: Checked;
   try {

@@ -1,6 +1,6 @@
-import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
+import { ApplicationFailure, isCancellation, workflowInfo } from '@temporalio/workflow';
 import type { ResolveInput } from '../activities/load-agent.js';
-import { isRecord } from '../core/json.js';
+import { isRecord, isTooDeep, MAX_DEPTH } from '../core/json.js';
 import type { ResolveResult } from '../core/records.js';
 import { emptyResult, type FailureReason, type RunResult, type RunStatus } from '../core/run.js';
 import { runKey } from '../core/run-key.js';
@@ -19,7 +19,7 @@ export async function begin(input: unknown): Promise<Progress> {
   const [agent, user] = [named('agent') ?? '', named('user')];
   let result: RunResult | undefined;
   listenEarly((): RunStatus => {
-    const state = result ? 'failed' : 'running';
+    const state = result?.status ?? 'running';
     return {
       agent,
       user,
@@ -34,12 +34,16 @@ export async function begin(input: unknown): Promise<Progress> {
     };
   });
 
-  const fail = (reason: FailureReason, message: string): ApplicationFailure => {
-    result = emptyResult('failed', reason, message);
+  const end = (ending: RunResult): void => {
+    result = ending;
     reportEnd({ id: workflowId, key: runKey(workflowId, runId), agent, user }, 0, result);
+  };
+  const fail = (reason: FailureReason, message: string): ApplicationFailure => {
+    end(emptyResult('failed', reason, message));
     return ApplicationFailure.nonRetryable(message, reason, result);
   };
 
+  if (isTooDeep(input)) throw fail('invalid_input', `The input is nested deeper than ${MAX_DEPTH} levels.`);
   const request: ResolveInput = {
     input,
     id: workflowId,
@@ -56,6 +60,7 @@ export async function begin(input: unknown): Promise<Progress> {
       resolved = await invoke('loadAgent', [request], { summary, timeoutMs: 300_000, retry });
     }
   } catch (error) {
+    if (isCancellation(error)) end(emptyResult('cancelled', 'cancelled', 'The run was cancelled.'));
     rethrowCancellation(error);
     throw fail('tool_error', `The agent could not be loaded: ${causeOf(error)}`);
   }

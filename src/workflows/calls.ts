@@ -29,10 +29,10 @@ export async function runCalls(run: Run): Promise<Stopped | undefined> {
     const { effect, approval } =
       slot.inspection.kind === 'valid' ? slot.inspection : { effect: 'read', approval: false };
     const inOrder = effect !== 'read' || tool?.control === 'wait' || tool?.control === 'update_plan';
-    // An effect also lets earlier reads finish, so that they see the world as it was before it.
+    // An effect also lets earlier reads and sub-agents finish, so that they see the world as it was before it.
     const call = runCall(run, slot, tool, inOrder ? Promise.all([effects, ...reads]) : effects);
     if (inOrder) effects = call;
-    else if (!approval && !tool?.control) reads.push(call);
+    else if (tool?.control === 'agent' || (!approval && !tool?.control)) reads.push(call);
     return call;
   });
   // After a cancellation every call still gets to say how it ended.
@@ -61,12 +61,19 @@ async function runCall(run: Run, slot: Slot, tool: RecordedTool | undefined, ear
         await earlier;
         await run.waitWhilePaused();
       }
-      if (run.setup.planning && !run.progress.plan && !tool.control) await endWith(run, slot, false, PLAN_FIRST);
+      if (lacksPlan(run, slot, tool)) await endWith(run, slot, false, PLAN_FIRST);
       else await (tool.control ? runControl(run, slot, tool.control) : attemptTool(run, slot, tool, inspection.effect));
     }
   }
   // A call that ends early must not let a later one overtake an earlier effect.
   await earlier;
+}
+
+/** Work waits for a plan, and does not go on after its revision was refused. */
+function lacksPlan({ setup, progress }: Run, slot: Slot, { control }: RecordedTool): boolean {
+  if (!setup.planning || (control && control !== 'agent' && control !== 'wait')) return false;
+  const revision = progress.slots.slice(0, slot.index).findLast(({ call }) => call.name === 'update_plan');
+  return !progress.plan || revision?.ended?.entry.ok === false;
 }
 
 async function seekApproval(run: Run, slot: Slot, diff: string | undefined): Promise<void> {

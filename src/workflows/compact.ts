@@ -1,14 +1,14 @@
 import { MAX_TRANSCRIPT_BYTES, planCompaction, sizeOf } from '../core/compaction.js';
 import type { Stopped } from '../core/limits.js';
 import { workingModel } from './ask-model.js';
-import { invoke } from './invoke.js';
+import { invoke, PATIENTLY } from './invoke.js';
 import { preambleTokens } from './progress.js';
 import type { Run } from './run.js';
 
 /** Past the context budget, or after a provider's overflow, older whole steps become a summary. */
 export async function compactIfNeeded(run: Run): Promise<'enough' | 'compacted' | Stopped> {
   const { progress, setup } = run;
-  const { entries, size, contextTokens, overflow, step, archive, plan } = progress;
+  const { entries, size, contextTokens, overflow, step, archive, plan, lastSaid } = progress;
   const forced = overflow !== undefined || size.bytes > MAX_TRANSCRIPT_BYTES;
   if (!forced && size.tokens <= contextTokens) return 'enough';
 
@@ -24,9 +24,20 @@ export async function compactIfNeeded(run: Run): Promise<'enough' | 'compacted' 
   }
 
   const model = workingModel(run);
-  const input = { ...run.transcriptRef, ...range, step, model: model.name, budgetTokens: contextTokens, archive, plan };
+  const input = {
+    ...run.transcriptRef,
+    ...range,
+    step,
+    model: model.name,
+    budgetTokens: contextTokens,
+    archive,
+    plan,
+    lastSaid,
+  };
   const summary = `Summarise ${range.to - range.from} earlier entries`;
-  const compacted = await run.track(invoke('compact', [input], { summary, timeoutMs: model.maxTimeMs + 60_000 }));
+  const compacted = await run.track(
+    invoke('compact', [input], { summary, timeoutMs: 2 * model.maxTimeMs + 60_000, retry: PATIENTLY }),
+  );
   run.charge(compacted);
   entries.splice(range.from, range.to - range.from, compacted.entry);
   run.rebase(compacted.head);

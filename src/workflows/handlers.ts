@@ -1,7 +1,7 @@
 // No handler here throws: that would fail the workflow task and leave the run stuck.
 import { defineQuery, defineSignal, defineUpdate, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
 import { jsonBytes } from '../core/compaction.js';
-import { isRecord } from '../core/json.js';
+import { isRecord, isTooDeep, MAX_DEPTH } from '../core/json.js';
 import { CHILD_SIGNAL, type ChildReport, SETUP_QUERY, TRANSCRIPT_QUERY } from '../core/protocol.js';
 import type { DecideReply, Decision } from '../core/requests.js';
 import type { RunStatus } from '../core/run.js';
@@ -35,12 +35,17 @@ export function listen(run: Run): void {
   listenForDecisions(run);
   listenForSteering(run);
   setHandler(defineSignal<[unknown]>(CHILD_SIGNAL), (report) => {
-    if (!isRecord(report) || !run.children.has(String(report.runId)) || !Array.isArray(report.pending)) return;
-    run.children.set(String(report.runId), {
-      ...(report as unknown as ChildReport),
-      pending: report.pending.filter(isRecord) as never,
-    });
-    announceRequests(run);
+    if (
+      !isRecord(report) ||
+      isTooDeep(report, 2 * MAX_DEPTH) ||
+      !run.children.has(String(report.runId)) ||
+      !Array.isArray(report.pending)
+    )
+      return;
+    const taken = { ...(report as unknown as ChildReport), pending: report.pending.filter(isRecord) as never };
+    run.children.set(taken.runId, taken);
+    for (const heard of run.passedOn) heard(taken);
+    announceRequests(run, taken.closed);
   });
   setDefaultSignalHandler((name) =>
     ignore(run, name, 'No such signal. Use approve, reject, answer, say, pause, resume or end.'),
@@ -68,7 +73,11 @@ function listenForDecisions(run: Run): void {
   const take = async (parsed: Parsed<Decision>): Promise<DecideReply> => {
     if (!parsed.ok) return { accepted: false, reason: parsed.reason };
     const { id } = parsed.value;
-    if (!pendingOf(run).some((request) => request.id === id)) {
+    const request = pendingOf(run).find((open) => open.id === id);
+    // When no worker was up at the expiry, a later decision is handled before the timer.
+    if (request?.expiresAt && Date.parse(request.expiresAt) <= Date.now())
+      return { accepted: false, reason: `Request ${id} has expired.` };
+    if (!request) {
       return { accepted: false, reason: `No open request has the id ${id}. It may have been decided already.` };
     }
     if (run.deciding >= MAX_DECISIONS_QUEUED)

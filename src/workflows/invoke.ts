@@ -16,6 +16,13 @@ const GRACE_MS = 10_000;
 /** Temporal retries only what an activity could not report: a dead worker, or a fault of Errand's own. */
 const AFTER_A_CRASH: ActivityOptions['retry'] = { initialInterval: 100, maximumInterval: 5000, maximumAttempts: 6 };
 
+/** Rides out a quarter of an hour without the result store. */
+export const PATIENTLY: ActivityOptions['retry'] = {
+  initialInterval: 200,
+  maximumInterval: 30_000,
+  maximumAttempts: 38,
+};
+
 type Name = keyof Activities;
 export type Result<Activity extends Name> = Awaited<ReturnType<Activities[Activity]>>;
 

@@ -7,9 +7,13 @@ import type { Decision, IgnoredSignal, PendingRequest } from '../core/requests.j
 import type { CheckResult, Effect, PlanItem, RunResult } from '../core/run.js';
 import { offeredTools, type Setup } from '../core/setup.js';
 import type { Message } from '../core/signals.js';
+import { clip } from '../core/text.js';
 import type { Inspection } from '../core/tool.js';
-import type { Entry, ToolCall } from '../core/transcript.js';
+import { briefOf, type Entry, type ToolCall } from '../core/transcript.js';
 import { noUsage, type Usage } from '../core/usage.js';
+
+/** How much of the task, or of a person's message, is kept to be repeated. */
+export const GOAL_CHARS = 4000;
 
 export type Verdict = Decision | { action: 'expired' };
 
@@ -57,6 +61,7 @@ export interface Progress {
   /** The step at which this turn of a chat, or this fork, began. */
   turnStart: number;
   goal: string;
+  lastSaid?: string;
   slots: Slot[];
   usage: Usage;
   timeMs: number;
@@ -113,7 +118,7 @@ export function firstProgress({ setup, hash, entries, head, inherited }: Resolve
     unlocked,
     step,
     turnStart: step,
-    goal: (entries[0]?.text ?? '').slice(0, 1000),
+    goal: clip(briefOf(entries), GOAL_CHARS),
     slots: [],
     usage: noUsage(),
     timeMs: 0,

@@ -1,4 +1,4 @@
-import { uuid4 } from '@temporalio/workflow';
+import { CancellationScope, uuid4 } from '@temporalio/workflow';
 import type { Notification } from '../activities/notify.js';
 import type { DecideReply, Decision, Identity, PendingRequest } from '../core/requests.js';
 import type { ScriptedReply } from '../core/setup.js';
@@ -62,9 +62,14 @@ function scriptedDecision(replies: ScriptedReply[], { id, kind, tool }: PendingR
 export function notify(run: Run, notification: Notification): void {
   if (!run.setup.notify) return;
   const retry = { initialInterval: 1000, maximumAttempts: notification.type === 'request' ? 8 : 4 };
-  run.detach(() =>
-    invoke('notify', [run.setup.run, notification], { summary: 'Notify people', timeoutMs: 10_000, retry }),
-  );
+  const send = (): Promise<void> =>
+    invoke('notify', [run.setup.run, notification], { summary: 'Notify people', timeoutMs: 10_000, retry });
+  run.detach(() => {
+    if (notification.type !== 'request') return send();
+    const scope = new CancellationScope();
+    run.notifying.set(notification.request.id, scope);
+    return scope.run(send);
+  });
 }
 
 export function close(run: Run, slot: Slot, verdict: Verdict | { action: 'withdrawn' }, identity?: Identity): void {
@@ -78,6 +83,8 @@ export function close(run: Run, slot: Slot, verdict: Verdict | { action: 'withdr
   slot.request = undefined;
   if (verdict.action !== 'withdrawn') slot.verdict = verdict;
   const { id, tool } = request;
+  run.notifying.get(id)?.cancel();
+  run.notifying.delete(id);
   run.note(
     {
       type: 'decision',
@@ -90,7 +97,7 @@ export function close(run: Run, slot: Slot, verdict: Verdict | { action: 'withdr
     },
     `${id}: ${verdict.action}${decided ? ` by ${decided.by}` : ''}`,
   );
-  announceRequests(run);
+  announceRequests(run, { id, action: verdict.action, by: decided?.by });
 }
 
 function misfit(kind: PendingRequest['kind'], action: Decision['action']): string | undefined {

@@ -30,6 +30,10 @@ export class Run {
   readonly waits = new Set<Wait>();
   /** The latest report of each sub-agent in flight. */
   readonly children = new Map<string, ChildReport>();
+  /** Decisions that were passed to a sub-agent listen here for what became of them. */
+  readonly passedOn = new Set<(report: ChildReport) => void>();
+  /** Ends the retries of a request's notification, once nobody needs it. */
+  readonly notifying = new Map<string, CancellationScope>();
   /** Activities and children in flight. */
   busy = 0;
   /** Decisions that have arrived and are not yet accepted or refused. */

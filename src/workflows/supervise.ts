@@ -7,16 +7,18 @@ import {
   proxySinks,
   type Sinks,
   sleep,
+  TemporalFailure,
 } from '@temporalio/workflow';
 import type { Stopped } from '../core/limits.js';
 import type { RunRef, RunResult } from '../core/run.js';
 import type { TraceEvent } from '../core/trace.js';
-import { announce, reportToParent } from './announce.js';
+import { announce, announceRequests, reportToParent } from './announce.js';
 import { continueWhenDue } from './continuation.js';
 import { addEffect } from './effects.js';
 import { causeOf } from './invoke.js';
 import { close, notify } from './requests.js';
 import type { Run } from './run.js';
+import { pendingOf } from './status.js';
 
 export interface ErrandSinks extends Sinks {
   errand: { ended(run: RunRef, event: TraceEvent): void };
@@ -30,6 +32,7 @@ export function reportEnd(run: RunRef, step: number, result: RunResult): void {
 /** Runs the loop under the deadline, continues as new when it is due, and winds the run up however it ends. */
 export async function supervise(run: Run, loop: (run: Run) => Promise<Stopped | undefined>): Promise<RunResult> {
   announce(run);
+  if (pendingOf(run).length > 0) announceRequests(run);
   const ending = await Promise.race([work(run, loop), continueWhenDue(run)]);
   const result = await CancellationScope.nonCancellable(() => windUp(run, ending));
   if (ending === 'cancelled') throw new CancelledFailure('The run was cancelled.');
@@ -48,7 +51,7 @@ async function work(run: Run, loop: (run: Run) => Promise<Stopped | undefined>):
   } catch (error) {
     if (isCancellation(error)) return run.halted ?? 'cancelled';
     // Any other error is a fault in this code. Temporal then holds the run until a mended worker takes it.
-    if (!(error instanceof Error) || error.name !== 'ActivityFailure') throw error;
+    if (!(error instanceof TemporalFailure)) throw error;
     return { reason: 'tool_error', message: `An activity kept failing: ${causeOf(error)}` };
   }
 }

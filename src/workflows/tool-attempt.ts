@@ -1,7 +1,7 @@
 import { ActivityFailure, isCancellation, TimeoutFailure } from '@temporalio/workflow';
 import { formatDuration } from '../core/duration.js';
-import { doubtQuestion, leftUnknown } from '../core/notices.js';
-import { type CallFaulted, CLAIM, type ToolInput, type ToolResult } from '../core/records.js';
+import { doubtQuestion, leftUnknown, STILL_IN_DOUBT } from '../core/notices.js';
+import type { CallFaulted, ToolInput, ToolResult } from '../core/records.js';
 import type { RecordedTool } from '../core/setup.js';
 import type { ToolEffect } from '../core/tool.js';
 import { addEffect } from './effects.js';
@@ -37,8 +37,9 @@ export async function attemptTool(run: Run, slot: Slot, tool: RecordedTool, effe
     if (result.type === 'tool-fault') return takeFault(run, slot, effect, result);
     // An attempt that failed says nothing about an earlier one that is in doubt.
     if (!result.entry.ok && slot.doubt !== undefined) slot.exhausted = true;
+    else if (!result.entry.ok && slot.doubted) await giveUp(run, slot, result.entry.text);
     else {
-      addEffect(run, slot, result.entry.ok ? 'done' : slot.doubted ? 'unknown' : 'failed');
+      addEffect(run, slot, result.entry.ok ? 'done' : 'failed');
       takeResult(run, slot, result);
     }
   }
@@ -91,7 +92,7 @@ function lost(run: Run, slot: Slot, effect: ToolEffect, error: unknown): CallFau
   // An effect that has started reports its end even when cancelled, so this one had not.
   if (isCancellation(error)) throw error;
   const timeout = error instanceof ActivityFailure && error.cause instanceof TimeoutFailure ? error.cause : undefined;
-  const unclaimed = effect === 'write' && timeout !== undefined && timeout.lastHeartbeatDetails !== CLAIM;
+  const unclaimed = effect === 'write' && timeout !== undefined && timeout.lastHeartbeatDetails == null;
   slot.unclaimed = (slot.unclaimed ?? 0) + (unclaimed ? 1 : 0);
   if (unclaimed && slot.unclaimed <= MAX_UNCLAIMED) return 'unclaimed';
   const message = timeout ? 'its worker stopped answering during the call.' : causeOf(error);
@@ -134,15 +135,17 @@ async function takeFault(
     slot.wakeAt = Date.now() + delay;
     run.progress.timeMs += delay;
   } else if (slot.doubt !== undefined) slot.exhausted = true;
-  else {
-    addEffect(run, slot, slot.doubted ? 'unknown' : 'failed');
-    await endWith(
-      run,
-      slot,
-      false,
-      `${name} failed ${slot.attempt} times. The last time: ${message}\nTry another way, or say that it is unavailable.`,
-    );
-  }
+  else await giveUp(run, slot, `${name} failed ${slot.attempt} times. The last time: ${message}`);
+}
+
+function giveUp(run: Run, slot: Slot, failure: string): Promise<void> {
+  addEffect(run, slot, slot.doubted ? 'unknown' : 'failed');
+  return endWith(
+    run,
+    slot,
+    false,
+    `${failure}\n${slot.doubted ? STILL_IN_DOUBT : 'Try another way, or say that it is unavailable.'}`,
+  );
 }
 
 async function settleDoubt(run: Run, slot: Slot, doubt: string): Promise<void> {

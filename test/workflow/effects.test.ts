@@ -61,6 +61,39 @@ describe('an effect in doubt', () => {
     expect(await pending(await start())).toMatchObject([{ kind: 'unknown-outcome' }]);
   });
 
+  test('a second run that fails leaves the first in doubt, for the model too', async (t) => {
+    const pay = tool(
+      'pay',
+      'write',
+      () => (pay.calls.length === 1 ? reset() : Promise.reject(new ToolError('Declined.'))),
+      unasked,
+    );
+    const { start, pending, client, model } = await temporal.stage(t, {
+      tools: [pay],
+      script: [call('pay'), answer('Unsure.')],
+    });
+    const id = await start();
+    await client.decide(id, { action: 'approve', id: (await pending(id))[0]!.id, by: 'ops' });
+    expect((await client.result(id)).effects).toMatchObject([{ outcome: 'unknown' }]);
+    expect(model.requests[1]!.last).toMatch(/Declined.*may have taken effect/s);
+  });
+
+  test("a heartbeat from before a write's claim never erases it", async (t) => {
+    const gate = latch();
+    let inspections = 0;
+    // The second inspection is the activity's own, and outlasts a beat.
+    const preview = () => (++inspections === 2 ? new Promise((done) => setTimeout(done, 1010)) : undefined);
+    const pay = tool('pay', 'write', () => gate.promise, { ...unasked, preview });
+    const { start, handle } = await temporal.stage(t, { tools: [pay], script: [call('pay'), answer('Done.')] });
+    const id = await start();
+    await until(() => pay.calls.length);
+    for (let looks = 0; looks < 10; looks++) {
+      const [activity] = (await handle(id).describe()).raw.pendingActivities!;
+      expect(Buffer.from(activity!.heartbeatDetails!.payloads![0]!.data!).toString()).toBe('"claimed"');
+    }
+    gate.resolve();
+  });
+
   test('a write that says nothing happened is retried or reported, with nobody asked', async (t) => {
     const pay = tool(
       'pay',

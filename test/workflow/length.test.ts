@@ -175,6 +175,22 @@ describe('compaction', () => {
     }
   });
 
+  test("keeps a person's last message through every summary, and never takes a summary for evidence", async (t) => {
+    const { start, client, model } = await usual.stage(t, {
+      tools: [rows(4000)],
+      agent: { ...agent, limits: { steps: 40, repairs: 0 } },
+      script: counting(
+        (step) => (step <= 12 ? call('rows', { n: step }) : answer('The deposit is 73105.')),
+        answer('The deposit is 73105.'),
+      ),
+    });
+    const id = await start({ task: undefined, chat: true });
+    await client.say(id, 'Never touch the archive.');
+    expect((await client.result(id)).reason).toBe('unverified');
+    expect(model.requests.filter(isSummary).length).toBeGreaterThan(1);
+    expect(JSON.stringify(model.requests.at(-1)!.messages)).toContain('Never touch the archive.');
+  });
+
   test("follows a provider's overflow, and falls back to a digest when summarising fails", async (t) => {
     const overflow = {
       status: 400,

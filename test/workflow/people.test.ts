@@ -95,6 +95,28 @@ describe('approvals', () => {
     expect(pay.calls).toEqual([]);
   });
 
+  test('an approval that waited for a worker past the expiry runs nothing', async (t) => {
+    const pay = refund();
+    const stage = await temporal.stage(t, {
+      tools: [pay],
+      agent: { approval: { timeout: '2s' } },
+      script: [call('refund', { amount: 1 }), answer('Not done.')],
+    });
+    const id = await stage.start();
+    const { request } = (await until(async () =>
+      (await stage.client.trace(id)).find((event) => event.type === 'request'),
+    )) as any;
+    await stage.stop();
+    await until(() => Date.now() > Date.parse(request.expiresAt));
+    await stage
+      .handle(id)
+      .signal('approve', { id: request.id, by: 'x' })
+      .catch(() => {});
+    await stage.addWorker();
+    expect((await stage.client.result(id)).effects).toMatchObject([{ outcome: 'rejected' }]);
+    expect(pay.calls).toEqual([]);
+  });
+
   test('malformed, misdirected and repeated signals change nothing, and the first valid decision wins', async (t) => {
     const pay = refund();
     const { start, pending, handle, client, statusWhen } = await temporal.stage(t, {
@@ -103,12 +125,15 @@ describe('approvals', () => {
     });
     const id = await start();
     const request = (await pending(id))[0]!.id;
-    await client.temporal.workflowService.signalWorkflowExecution({
-      namespace: 'default',
-      workflowExecution: { workflowId: id },
-      signalName: 'approve',
-      input: { payloads: [{ metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from('{not json') }] },
-    });
+    const deep = `{"id":"${request}","by":"x","arguments":${'{"a":'.repeat(20_000)}1${'}'.repeat(20_001)}`;
+    for (const raw of ['{not json', deep]) {
+      await client.temporal.workflowService.signalWorkflowExecution({
+        namespace: 'default',
+        workflowExecution: { workflowId: id },
+        signalName: 'approve',
+        input: { payloads: [{ metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from(raw) }] },
+      });
+    }
     const bad: [string, unknown][] = [
       ['approve', { id: 'nope', by: 'x' }],
       ['approve', { id: request }],
@@ -119,10 +144,10 @@ describe('approvals', () => {
       ['aprove', {}],
     ];
     for (const [name, payload] of bad) await handle(id).signal(name, payload);
-    const status = await statusWhen(id, ({ ignored }) => ignored.length === 8);
+    const status = await statusWhen(id, ({ ignored }) => ignored.length === 9);
     expect(status).toMatchObject({ state: 'waiting', pending: [{ id: request }] });
     expect(status.ignored.map(({ reason }) => reason).join('\n')).toMatch(
-      /not valid JSON.*No open request has the id nope.*"by" must.*"args" is not one of/s,
+      /not valid JSON.*nested deeper.*No open request has the id nope.*"by" must.*"args" is not one of/s,
     );
     await handle(id).signal('reject', { id: request, by: 'first' });
     await handle(id)

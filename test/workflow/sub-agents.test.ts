@@ -93,6 +93,31 @@ describe('sub-agents', () => {
     expect((await client.status(pay.calls[0]!.context.runId)).state).toBe('cancelled');
   });
 
+  test('cannot pass off figures that nothing grounded', async (t) => {
+    const { run } = await temporal.stage(t, {
+      agent: { tools: ['helper'], limits: { repairs: 0 } },
+      agents: { helper: { output: { type: 'object' } } },
+      script: [{ calls: [delegate('Guess.')] }, answer('{"revenue": 48213}'), answer('Revenue was 48213.')],
+    });
+    expect((await run()).reason).toBe('unverified');
+  });
+
+  test("show their requests in the parent's status with no worker, and leave a doubt when terminated", async (t) => {
+    const stage = await temporal.stage(t, {
+      tools: [tool('pay', 'write')],
+      agent: { tools: ['helper'] },
+      agents: { helper: { tools: ['pay'] } },
+      script: [{ calls: [delegate('Pay.')] }, call('pay'), answer('It was stopped.')],
+    });
+    const id = await stage.start();
+    const open = await stage.pending(id);
+    await stage.stop();
+    expect((await stage.client.status(id)).pending).toEqual(open);
+    await stage.handle(open[0]!.runId!).terminate();
+    await stage.addWorker();
+    expect((await stage.client.result(id)).effects).toMatchObject([{ tool: 'helper', outcome: 'unknown' }]);
+  });
+
   test('nest no deeper than the limit', async (t) => {
     const { run, model } = await temporal.stage(t, {
       agent: { tools: ['a'], limits: { depth: 2 } },

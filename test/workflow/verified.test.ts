@@ -51,6 +51,20 @@ describe('checks', () => {
     expect(model.requests.map(({ tools }) => tools.includes('calculate'))).toEqual([false, false, true, true]);
   });
 
+  test('a report in a project folder is grounded, however bland the answer', async (t) => {
+    const { run } = await temporal.stage(t, {
+      files: { 'reports/old.md': 'Old.' },
+      agent: {
+        tools: ['write_file'],
+        allow: { write: ['reports'] },
+        approval: { skip: ['write_file'] },
+        limits: { repairs: 0 },
+      },
+      script: [call('write_file', { path: 'reports/new.md', content: 'Revenue was 48213.' }), answer('It is written')],
+    });
+    expect((await run()).reason).toBe('unverified');
+  });
+
   test('an output schema gives a typed result, and a check function sees it', async (t) => {
     const { run, model } = await temporal.stage(t, {
       agent: {
@@ -108,6 +122,25 @@ describe('plans and tool groups', () => {
     expect(model.requests[1]!.last).toContain('update_plan');
     expect(work.calls).toHaveLength(1);
     expect((await client.status(id)).plan).toEqual([{ text: 'Echo', done: true }]);
+  });
+
+  test('a rejected plan stops the calls that came with it', async (t) => {
+    const { start, client, pending, model } = await temporal.stage(t, {
+      agent: { tools: ['helper'], planning: true, approval: { require: ['update_plan'] }, limits: { steps: 1 } },
+      agents: { helper: {} },
+      script: [
+        {
+          calls: [
+            { name: 'update_plan', arguments: { items: [{ text: 'Delegate' }] } },
+            { name: 'helper', arguments: { task: 'Go.' } },
+          ],
+        },
+      ],
+    });
+    const id = await start();
+    await client.decide(id, { action: 'reject', id: (await pending(id))[0]!.id, by: 'x' });
+    expect((await client.result(id)).reason).toBe('max_steps');
+    model.assertDone();
   });
 
   test('past fifteen tools, groups are offered on demand', async (t) => {

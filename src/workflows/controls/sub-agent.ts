@@ -7,7 +7,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { isRecord, type JsonObject } from '../../core/json.js';
-import { WORKFLOW_TYPE } from '../../core/protocol.js';
+import { STILL_IN_DOUBT } from '../../core/notices.js';
+import { type ChildReport, WORKFLOW_TYPE } from '../../core/protocol.js';
 import type { DecideReply, Decision } from '../../core/requests.js';
 import { emptyResult, type LimitsInput, type RunInput, type RunResult } from '../../core/run.js';
 import { summaryLine } from '../../core/text.js';
@@ -68,10 +69,7 @@ export async function runSubAgent(run: Run, slot: Slot): Promise<void> {
     failure = error;
     const detail =
       error instanceof Error && error.cause instanceof ApplicationFailure ? error.cause.details?.[0] : undefined;
-    result =
-      (detail as RunResult | undefined) ??
-      run.children.get(runId)?.result ??
-      emptyResult('failed', 'terminated', causeOf(error));
+    result = (detail as RunResult | undefined) ?? run.children.get(runId)?.result ?? lostResult(slot, causeOf(error));
   }
   run.children.delete(runId);
   announceRequests(run);
@@ -79,6 +77,12 @@ export async function runSubAgent(run: Run, slot: Slot): Promise<void> {
   // A child that somebody cancelled by itself is only a failed call.
   if (run.scope.consideredCancelled) rethrowCancellation(failure);
   return endWith(run, slot, result.status === 'completed', JSON.stringify(report(agent, result)));
+}
+
+/** A terminated child says nothing of what it did, so the call itself stands as an effect in doubt. */
+function lostResult({ call }: Slot, cause: string): RunResult {
+  const result = emptyResult('failed', 'terminated', `${cause}. ${STILL_IN_DOUBT}`);
+  return { ...result, effects: [{ tool: call.name, arguments: call.arguments, outcome: 'unknown', by: null }] };
 }
 
 function charge(run: Run, runId: string, { usage, timeMs, effects, effectsOmitted, files, faults }: RunResult): void {
@@ -119,22 +123,29 @@ export async function decideForChild(run: Run, { action, ...decision }: Decision
     run.children.get(runId)?.pending.some(({ id }) => id === decision.id) === true;
   const runId = [...run.children.keys()].find(holds);
   if (runId === undefined) return { accepted: false, reason: `Request ${decision.id} is no longer open.` };
-  const before = run.children.get(runId);
-  const refusal = (): string | undefined => {
-    const latest = run.children.get(runId);
-    return latest !== before && latest?.refused?.id === decision.id ? latest.refused.reason : undefined;
+  let reply: DecideReply | undefined;
+  const hear = ({ closed, refused }: ChildReport): void => {
+    if (refused?.id === decision.id) reply ??= { accepted: false, reason: refused.reason };
+    if (closed?.id !== decision.id) return;
+    const ours = closed.action === action && closed.by === decision.by;
+    reply ??= ours
+      ? { accepted: true }
+      : { accepted: false, reason: `Request ${decision.id} was closed first (${closed.action}).` };
   };
+  run.passedOn.add(hear);
   try {
     await run.track(getExternalWorkflowHandle(runId).signal(action, decision));
     await run.wait({
       summary: 'Passing a decision on',
-      until: () => !holds(runId) || refusal() !== undefined,
+      until: () => reply !== undefined || !run.children.has(runId),
       at: Date.now() + CHILD_REPLY_MS,
     });
+    return (
+      reply ?? { accepted: false, reason: 'The sub-agent has not answered. See whether the request is still open.' }
+    );
   } catch (error) {
     return { accepted: false, reason: `The sub-agent could not be reached: ${causeOf(error)}` };
+  } finally {
+    run.passedOn.delete(hear);
   }
-  return holds(runId)
-    ? { accepted: false, reason: refusal() ?? 'The sub-agent has not answered yet.' }
-    : { accepted: true };
 }
