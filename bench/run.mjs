@@ -16,7 +16,7 @@ const USAGE = `npm run bench -- [options]
   --postgres URL     adds DBOS, which makes the schema errand_bench_dbos there
   --disk             keeps Temporal's state in a file, not in memory
   --figure           puts a figure in each answer, which Errand then checks against the tool results
-  --profile DIR      saves CPU profiles of Errand's workers, and prints their heaviest parts
+  --profile DIR      saves and sums up CPU profiles of Errand's workers, start-up included: raise --repeats
   --json FILE        saves every sample`;
 
 function refuse(message) {
