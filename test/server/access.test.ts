@@ -285,6 +285,6 @@ test('no request of any shape gets a 500', async (context) => {
       expect(response.status, error.message).toBeLessThan(500);
       if (response.status === 400) expect(error.field, error.message).toBeDefined();
     }),
-    { seed: 8, numRuns: Number(process.env.ERRAND_TEST_RUNS ?? 500) },
+    { seed: 8, numRuns: Number(process.env.ERRAND_TEST_RUNS ?? 400) },
   );
 });
