@@ -1,8 +1,9 @@
-// Times detect_anomalies on generated CSV files, each in a new process. With --python, pandas does the same job.
+// Times detect_anomalies on generated CSV files, each in a new process. With --python, pandas does the same job,
+// in turn with Errand and with its own defaults, which in recent versions read on several cores.
 //   node bench/tables.mjs [--mb 100] [--runs 3] [--shapes metrics,orders] [--python PATH]
 import { execFileSync } from 'node:child_process';
 import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
@@ -47,19 +48,22 @@ const SHAPES = {
 const PANDAS = `
 import json, resource, sys, time
 import pandas
-start = time.perf_counter()
-table = pandas.read_csv(sys.argv[1], **json.loads(sys.argv[3])).select_dtypes('number')
-outliers = 0
-for name in table:
-    values = table[name]
-    if sys.argv[2] == 'iqr':
-        q1, q3 = values.quantile([0.25, 0.75])
-        outliers += int(((values < q1 - 1.5 * (q3 - q1)) | (values > q3 + 1.5 * (q3 - q1))).sum())
-    else:
-        outliers += int(((values - values.mean()).abs() > 2 * values.std()).sum())
+def job():
+    start = time.perf_counter()
+    table = pandas.read_csv(sys.argv[1], **json.loads(sys.argv[3])).select_dtypes('number')
+    outliers = 0
+    for name in table:
+        values = table[name]
+        if sys.argv[2] == 'iqr':
+            q1, q3 = values.quantile([0.25, 0.75])
+            outliers += int(((values < q1 - 1.5 * (q3 - q1)) | (values > q3 + 1.5 * (q3 - q1))).sum())
+        else:
+            outliers += int(((values - values.mean()).abs() > 2 * values.std()).sum())
+    return (time.perf_counter() - start) * 1000, outliers
+ms, outliers = job()
 use = resource.getrusage(resource.RUSAGE_SELF)
-print(json.dumps({'ms': (time.perf_counter() - start) * 1000, 'cpuMs': (use.ru_utime + use.ru_stime) * 1000,
-                  'mb': use.ru_maxrss / (2**20 if sys.platform == 'darwin' else 1024), 'outliers': outliers}))`;
+print(json.dumps({'ms': ms, 'cpuMs': (use.ru_utime + use.ru_stime) * 1000, 'outliers': outliers, 'againMs': job()[0],
+                  'mb': use.ru_maxrss / (2**20 if sys.platform == 'darwin' else 1024), 'version': pandas.__version__}))`;
 
 function generate(path, { header, row, encoding }, megabytes) {
   const file = openSync(path, 'w');
@@ -70,32 +74,43 @@ function generate(path, { header, row, encoding }, megabytes) {
   closeSync(file);
 }
 
-/** As with pandas, the clock starts once the library is imported. CPU time and memory are the whole process's. */
+/**
+ * As with pandas, the clock starts once the library is imported, so the first call pays for starting a thread and
+ * loading the reader. CPU time and memory are the whole process's, up to the end of that call.
+ */
 async function measure(path, method) {
   const { tableTools } = await import('../dist/tools/tables/index.js');
   const tool = tableTools.find(({ name }) => name === 'detect_anomalies');
+  const job = async () => {
+    const start = performance.now();
+    const { columns } = await tool.run({ path, method }, { files: { readable: async () => path, display: basename } });
+    return { ms: performance.now() - start, outliers: columns.reduce((sum, column) => sum + column.outlierCount, 0) };
+  };
   const delay = monitorEventLoopDelay();
   delay.enable();
-  const start = performance.now();
-  const { columns } = await tool.run({ path, method }, { files: { readable: async () => path, display: basename } });
+  const first = await job();
   const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
-  const outliers = columns.reduce((sum, column) => sum + column.outlierCount, 0);
+  const againMs = (await job()).ms;
   return {
-    ms: performance.now() - start,
+    ...first,
+    againMs,
     cpuMs: (userCPUTime + systemCPUTime) / 1000,
     mb: maxRSS / 1024,
     stallMs: delay.max / 1e6,
-    outliers,
   };
 }
 
 function compare({ mb, runs, shapes, python }) {
-  const once = (program, args) => {
+  const once = (program, ...args) => {
     const start = performance.now();
-    return { ...JSON.parse(execFileSync(program, args, { encoding: 'utf8' })), processMs: performance.now() - start };
+    const result = JSON.parse(execFileSync(program, args, { encoding: 'utf8' }));
+    return { ...result, processMs: performance.now() - start - result.againMs };
   };
-  const fastest = (program, ...args) => times(Number(runs), () => once(program, args)).sort((a, b) => a.ms - b.ms)[0];
-  const errand = (path, method) => fastest(process.execPath, fileURLToPath(import.meta.url), path, method);
+  const errand = (path, method) => once(process.execPath, fileURLToPath(import.meta.url), path, method);
+  const median = (results, key) => results.map((result) => result[key]).sort((a, b) => a - b)[results.length >> 1];
+  const brief = (results) =>
+    ['ms', 'againMs', 'processMs', 'cpuMs', 'mb'].map((key) => Math.round(median(results, key))).join(' / ');
+  let version;
   const folder = mkdtempSync(join(tmpdir(), 'errand-bench-'));
   const [path, tenth] = [join(folder, 'full.csv'), join(folder, 'tenth.csv')];
   const rows = [];
@@ -104,24 +119,29 @@ function compare({ mb, runs, shapes, python }) {
       generate(path, SHAPES[shape], mb);
       generate(tenth, SHAPES[shape], mb / 10);
       for (const method of ['zscore', 'iqr']) {
-        const ours = errand(path, method);
-        const theirs =
-          python && fastest(python, '-c', PANDAS, path, method, JSON.stringify(SHAPES[shape].pandas ?? {}));
-        const brief = ({ ms, processMs, cpuMs, mb }) => [ms, processMs, cpuMs, mb].map(Math.round).join(' / ');
+        const [ours, small, theirs] = [[], [], []];
+        for (let run = 0; run < runs; run++) {
+          ours.push(errand(path, method));
+          small.push(errand(tenth, method));
+          if (python) theirs.push(once(python, '-c', PANDAS, path, method, JSON.stringify(SHAPES[shape].pandas ?? {})));
+        }
+        version = theirs[0]?.version;
         rows.push({
           shape,
           method,
           errand: brief(ours),
-          'longest stall, ms': Math.round(ours.stallMs),
-          'times a tenth': Number((ours.ms / errand(tenth, method).ms).toFixed(1)),
-          ...(theirs && { pandas: brief(theirs), 'same outliers': theirs.outliers === ours.outliers }),
+          'longest stall, ms': Math.round(Math.max(...ours.map(({ stallMs }) => stallMs))),
+          'times a tenth': Number((median(ours, 'ms') / median(small, 'ms')).toFixed(1)),
+          ...(python && { pandas: brief(theirs), 'same outliers': theirs[0].outliers === ours[0].outliers }),
+          load: Number(loadavg()[0].toFixed(1)),
         });
       }
     }
   } finally {
     rmSync(folder, { recursive: true });
   }
-  console.log('Each cell: ms for the call / ms for the whole process / ms of CPU / peak MB');
+  console.log(`${availableParallelism()} cores${version ? `, pandas ${version}` : ''}. Medians of ${runs} runs.`);
+  console.log('Each cell: ms for the first call / for a second / for a process with one call / ms of CPU / peak MB');
   console.table(rows);
 }
 

@@ -221,9 +221,12 @@ function furthestOutside(
   const furthest = (): typeof kept => kept.sort((a, b) => b.distance - a.distance).slice(0, limit);
   let floor = 0;
   let count = 0;
-  for (let index = 0; index < values.length; index++) {
+  for (
+    let index = nextOutside(values, 0, lower, upper);
+    index >= 0;
+    index = nextOutside(values, index + 1, lower, upper)
+  ) {
     const value = values[index] as number;
-    if (!(value < lower || value > upper)) continue;
     count++;
     const distance = Math.max(lower - value, value - upper);
     if (distance <= floor || kept.push({ index, distance }) < limit * 2 + 100) continue;
@@ -231,6 +234,14 @@ function furthestOutside(
     floor = kept.at(-1)?.distance ?? Number.POSITIVE_INFINITY;
   }
   return { count, indexes: furthest().map((entry) => entry.index) };
+}
+
+function nextOutside(values: NumberColumn['values'], from: number, lower: number, upper: number): number {
+  for (let index = from; index < values.length; index++) {
+    const value = values[index] as number;
+    if (value < lower || value > upper) return index;
+  }
+  return -1;
 }
 
 /** Says which row an outlier is in, by its date and by the first column of text that tells rows apart. */

@@ -5,6 +5,11 @@ import type { CellType } from './sample.js';
 
 const SCIENTIFIC = /^-?\d\.\d+e[+-]?\d\d?$/i;
 
+/** An array that is not cleared, since clearing memory that is used again would make its spare room take memory too. */
+function reserve<T>(type: { new (buffer: ArrayBuffer): T; BYTES_PER_ELEMENT: number }, length: number): T {
+  return new type(Buffer.allocUnsafeSlow(length * type.BYTES_PER_ELEMENT).buffer);
+}
+
 function holds(bytes: Buffer, at: number, part: Uint8Array): boolean {
   for (let index = 0; index < part.length; index++) if (bytes[at + index] !== part[index]) return false;
   return true;
@@ -21,8 +26,8 @@ export class Cells {
   private wide: Float64Array | undefined = undefined;
 
   constructor(capacity: number) {
-    this.narrow = new Float32Array(capacity);
-    this.kinds = new Uint8Array(capacity);
+    this.narrow = reserve(Float32Array, capacity);
+    this.kinds = reserve(Uint8Array, capacity);
   }
 
   /** NaN where no number is. */
@@ -65,15 +70,15 @@ export class Cells {
 
   /** Moves the first `used` values to double precision. */
   widen(used: number): Float64Array {
-    this.wide ??= grown(this.narrow.subarray(0, used), new Float64Array(this.kinds.length));
+    this.wide ??= grown(this.narrow.subarray(0, used), reserve(Float64Array, this.kinds.length));
     this.narrow = new Float32Array(0);
     return this.wide;
   }
 
   grow(capacity: number): void {
-    this.kinds = grown(this.kinds, new Uint8Array(capacity));
-    if (this.wide) this.wide = grown(this.wide, new Float64Array(capacity));
-    else this.narrow = grown(this.narrow, new Float32Array(capacity));
+    this.kinds = grown(this.kinds, reserve(Uint8Array, capacity));
+    if (this.wide) this.wide = grown(this.wide, reserve(Float64Array, capacity));
+    else this.narrow = grown(this.narrow, reserve(Float32Array, capacity));
   }
 }
 
@@ -99,8 +104,8 @@ export class Body {
   ) {
     // Pages that are never written take no memory, so a generous guess is cheap.
     const capacity = Math.min(Math.ceil(expectedRows * 1.5) + 16, LIMITS.rows, Math.ceil(LIMITS.cells / types.length));
-    this.positions = new Uint32Array(capacity);
-    this.rows = new Uint32Array(capacity);
+    this.positions = reserve(Uint32Array, capacity);
+    this.rows = reserve(Uint32Array, capacity);
     this.cells = types.map((type) => (type === 'text' || type === 'date' ? undefined : new Cells(capacity)));
   }
 
@@ -157,8 +162,8 @@ export class Body {
     if (used >= LIMITS.rows) throw tooLarge('The table has too many rows', LIMITS.rows);
     if (used * this.cells.length >= LIMITS.cells) throw tooLarge('The table has too many cells', LIMITS.cells);
     const capacity = Math.min(used * 2, LIMITS.rows, Math.ceil(LIMITS.cells / this.cells.length));
-    this.positions = grown(this.positions, new Uint32Array(capacity));
-    this.rows = grown(this.rows, new Uint32Array(capacity));
+    this.positions = grown(this.positions, reserve(Uint32Array, capacity));
+    this.rows = grown(this.rows, reserve(Uint32Array, capacity));
     for (const cells of this.cells) cells?.grow(capacity);
   }
 }

@@ -25,6 +25,7 @@ export interface Shape {
 
 export function cellType(text: string): CellType {
   if (text === '') return 'blank';
+  if (/^-?\d{1,30}(?:\.\d{1,30})?$/.test(text)) return 'number';
   const kind = new NumberReader().fromText(text);
   if (kind === Kind.missing) return 'missing';
   if (kind !== Kind.text) return 'number';

@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { open, stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { ToolError } from '../errors.js';
 import { scannable } from './encoding.js';
@@ -40,7 +39,7 @@ export async function openGrid({ file, label, options }: TableFile): Promise<Gri
   const info = await stat(file);
   if (!info.isFile()) throw new ToolError(`${label} is not a file.`, { next: 'list_files shows what a folder holds' });
   if (info.size > LIMITS.textBytes) throw tooLarge(`${label} is ${megabytes(info.size)}`, megabytes(LIMITS.textBytes));
-  const raw = readFileSync(file);
+  const raw = await readInParts(file, info.size, label);
   if (raw.toString('latin1', 0, 4) === 'PK\x03\x04') {
     const { workbookGrid } = await import('./workbook.js');
     return workbookGrid(raw, label, options.sheet);
@@ -52,6 +51,24 @@ export async function openGrid({ file, label, options }: TableFile): Promise<Gri
     throw new ToolError(`${label} is not text.`, { cause: 'it is a binary file, or its encoding is another' });
   }
   return { ...textGrid(bytes, label, options, /json/i.test(extname(file))), ...coding };
+}
+
+/** Most of the time of a read goes into fresh memory, which several cores can clear at once. */
+async function readInParts(file: string, size: number, label: string): Promise<Buffer> {
+  const bytes = Buffer.allocUnsafeSlow(size);
+  const part = Math.max(2 ** 20, Math.ceil(size / 4));
+  const handle = await open(file);
+  const fill = async (from: number, to: number): Promise<void> => {
+    for (let at = from; at < to; ) {
+      const { bytesRead } = await handle.read(bytes, at, to - at, at);
+      if (bytesRead === 0)
+        throw new ToolError(`${label} got shorter while it was read.`, { next: 'the same call again' });
+      at += bytesRead;
+    }
+  };
+  const starts = Array.from({ length: Math.ceil(size / part) }, (_, index) => index * part);
+  await Promise.all(starts.map((from) => fill(from, Math.min(size, from + part)))).finally(() => handle.close());
+  return bytes;
 }
 
 /** Text pasted from a chat or a Markdown page comes inside a code fence. The rows keep their numbers. */

@@ -27,33 +27,41 @@ function sampleOf(values: Values): Float64Array {
 /** Measures from a typical value and adds in blocks, since a plain sum of squares loses small differences. */
 export function momentsOf(values: Values): Moments {
   const sample = sampleOf(values);
-  return momentsAround(values, sample[sample.length >> 1] ?? 0);
-}
-
-function momentsAround(values: Values, centre: number): Moments {
-  let count = 0;
-  let sum = 0;
-  let squares = 0;
-  let min = Number.POSITIVE_INFINITY;
-  let max = Number.NEGATIVE_INFINITY;
+  const centre = sample[sample.length >> 1] ?? 0;
+  const totals = Float64Array.of(0, 0, 0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY);
   for (let from = 0; from < values.length; from += BLOCK) {
-    const to = Math.min(values.length, from + BLOCK);
-    let blockSum = 0;
-    let blockSquares = 0;
-    for (let index = from; index < to; index++) {
-      const value = values[index] as number;
-      if (Number.isNaN(value)) continue;
-      count++;
-      blockSum += value - centre;
-      blockSquares += (value - centre) * (value - centre);
-      if (value < min) min = value;
-      if (value > max) max = value;
-    }
-    sum += blockSum;
-    squares += blockSquares;
+    addMoments(totals, values, from, Math.min(values.length, from + BLOCK), centre);
   }
+  const [count = 0, sum = 0, squares = 0, min = 0, max = 0] = totals;
   const stdev = Math.sqrt(Math.max(0, squares - (sum * sum) / count) / (count - 1));
   return { count, mean: centre + sum / count, stdev, min, max };
+}
+
+/** `totals` holds the count, the sum, the sum of squares, the least and the greatest. */
+function addMoments(totals: Float64Array, values: Values, from: number, to: number, centre: number): void {
+  let count = to - from;
+  let sum = 0;
+  let squares = 0;
+  let min = totals[3] as number;
+  let max = totals[4] as number;
+  for (let index = from; index < to; index++) {
+    const value = values[index] as number;
+    if (!(value >= min && value <= max)) {
+      if (Number.isNaN(value)) {
+        count--;
+        continue;
+      }
+      min = Math.min(min, value);
+      max = Math.max(max, value);
+    }
+    sum += value - centre;
+    squares += (value - centre) * (value - centre);
+  }
+  (totals[0] as number) += count;
+  (totals[1] as number) += sum;
+  (totals[2] as number) += squares;
+  totals[3] = min;
+  totals[4] = max;
 }
 
 /** The three quartiles, linearly interpolated. */
