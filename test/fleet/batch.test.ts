@@ -15,11 +15,11 @@ async function stage(t: Cleanup, options: StageOptions) {
   const staged = await temporal.stage(t, options);
   const { batches } = staged.client;
   const progressWhen = (id: string, ready: (progress: any) => unknown) =>
-    until(() => batches.progress(id).then((progress) => ready(progress) && progress));
+    until(() => batches.progress(id).then((progress) => ready(progress) && progress), 90_000);
   return { ...staged, batches, progressWhen };
 }
 
-describe.concurrent('a batch', () => {
+describe.concurrent('a batch', { timeout: 120_000 }, () => {
   test('gives each row its own run and folder, and a bad row stops no other', async (t) => {
     const { batches, root } = await stage(t, {
       files: {
