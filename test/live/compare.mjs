@@ -19,8 +19,8 @@ const { values: options, positionals } = parseArgs({
   options: {
     results: { type: 'string', default: 'output/live.jsonl' },
     cases: { type: 'string', default: '10' },
-    steps: { type: 'string', default: '8' },
-    'output-tokens': { type: 'string', default: '400' },
+    steps: { type: 'string', default: '6' },
+    'output-tokens': { type: 'string', default: '300' },
     provider: { type: 'string' },
   },
 });
@@ -38,8 +38,10 @@ async function prepare(name) {
   if (!model) throw new Error('Set ERRAND_MODEL, with OPENAI_API_KEY or OPENAI_BASE_URL. See docs/models.md.');
   const root = mkdtempSync(join(tmpdir(), `errand-compare-${name}-`));
   await scaffold(root, { example: name });
-  const caps = { provider: options.provider, maxOutputTokens: Number(options['output-tokens']), maxTime: '1h' };
-  editYaml(join(root, 'errand.yaml'), () => ({ models: { default: { ...model, ...caps, temperature: 0 } } }));
+  // A provider's name brings its own address, unless one is given.
+  const served = { provider: options.provider, baseUrl: process.env.OPENAI_BASE_URL };
+  const caps = { maxOutputTokens: Number(options['output-tokens']), maxTime: '1h', temperature: 0 };
+  editYaml(join(root, 'errand.yaml'), () => ({ models: { default: { ...model, ...served, ...caps } } }));
   for (const file of readdirSync(join(root, 'agents')).filter((file) => file.endsWith('.yaml')))
     editYaml(join(root, 'agents', file), ({ limits }) => ({
       limits: { ...limits, steps: Number(options.steps), time: '4h' },

@@ -26,8 +26,6 @@ tools:
 allow:
   read: [data]
   commands: [send_mail, remind_me]
-inputs:
-  timeZone: Europe/Berlin
 checks:
   - name: an invitation follows a look at the calendar, and has its minutes template
     function: checks/meeting.ts

@@ -3,6 +3,7 @@ import { defineTool, z } from 'errand';
 import { busyTimes, clockAt, DAY, instantOf } from './_calendar.js';
 
 const CALENDAR = 'data/calendar.ics';
+const TIME_ZONE = 'Europe/Berlin';
 const HOUR = 3_600_000;
 const WORKING_HOURS = { from: 9, to: 17 };
 
@@ -15,20 +16,19 @@ export default defineTool({
     minutes: z.number().int().min(5).max(480).default(30).describe("The meeting's length"),
   }),
   effect: 'read',
-  async run({ date, days, minutes }, { files, inputs }) {
-    const timeZone = String(inputs.timeZone);
+  async run({ date, days, minutes }, { files }) {
     const now = Math.ceil(Date.now() / (HOUR / 4)) * (HOUR / 4);
-    const first = date ? Date.parse(date) : Math.floor(clockAt(now, timeZone) / DAY) * DAY;
+    const first = date ? Date.parse(date) : Math.floor(clockAt(now, TIME_ZONE) / DAY) * DAY;
     const text = await readFile(await files.readable(CALENDAR), 'utf8');
-    const busy = busyTimes(text, { start: first - DAY, end: first + (days + 1) * DAY }, timeZone);
-    const timeOf = (instant: number): string => new Date(clockAt(instant, timeZone)).toISOString().slice(11, 16);
+    const busy = busyTimes(text, { start: first - DAY, end: first + (days + 1) * DAY }, TIME_ZONE);
+    const timeOf = (instant: number): string => new Date(clockAt(instant, TIME_ZONE)).toISOString().slice(11, 16);
 
     const free: { date: string; weekday: string; from: string; to: string }[] = [];
     for (let day = first; day < first + days * DAY; day += DAY) {
       const weekday = new Date(day).toLocaleDateString('en', { weekday: 'long', timeZone: 'UTC' });
       if (weekday === 'Saturday' || weekday === 'Sunday') continue;
-      const close = instantOf(day + WORKING_HOURS.to * HOUR, timeZone);
-      let from = Math.max(now, instantOf(day + WORKING_HOURS.from * HOUR, timeZone));
+      const close = instantOf(day + WORKING_HOURS.to * HOUR, TIME_ZONE);
+      let from = Math.max(now, instantOf(day + WORKING_HOURS.from * HOUR, TIME_ZONE));
       for (const { start, end } of [...busy, { start: close, end: close }]) {
         const to = Math.min(start, close);
         if (to - from >= minutes * 60_000)
@@ -36,6 +36,6 @@ export default defineTool({
         from = Math.max(from, end);
       }
     }
-    return { timeZone, free };
+    return { timeZone: TIME_ZONE, free };
   },
 });

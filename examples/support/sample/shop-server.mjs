@@ -13,7 +13,7 @@ function find(number) {
 }
 
 const tools = {
-  get_order: { description: 'Get one order by its number.', run: find },
+  get_order: { description: "Get an order's item, amount, status and tracking number.", run: find },
   refund_order: {
     description: 'Refund one delivered order in full.',
     run(number) {
