@@ -15,6 +15,7 @@ import { workflowCode } from './temporal/bundle.js';
 import { type ConnectionSettings, connectionOrDefault, taskQueueOf, unreachable } from './temporal/connection.js';
 import { dataConverterOf } from './temporal/converter.js';
 import { readHistory } from './temporal/history.js';
+import { LeanWorker } from './temporal/lean-worker.js';
 import { createLogger, type LogSetting, logEvent, routeTemporalLogs } from './temporal/logging.js';
 import { describeNamespace } from './temporal/namespace.js';
 import type { ErrandSinks } from './workflows/supervise.js';
@@ -128,7 +129,7 @@ export async function createWorker(options: WorkerOptions): Promise<ErrandWorker
   const sinks: InjectedSinks<ErrandSinks> = { errand: { ended: { fn: ended } } };
 
   const [worker] = await Promise.all([
-    Worker.create({
+    LeanWorker.create({
       connection: native,
       namespace,
       taskQueue: taskQueue ?? taskQueueOf(env),

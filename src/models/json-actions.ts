@@ -20,6 +20,9 @@ const FINAL_ACTION = /^(final[_ ]?answer|answer|final|finish|respond|done)$/i;
 const NEXT =
   'That was the result. If it is enough for the task, give your final answer now, in your own words. If not, reply with the next action.';
 
+/** Without this after the task, small models write the report that the instructions describe, and call nothing. */
+const FIRST = 'Reply with your first action as JSON, unless no tool is needed.';
+
 export function jsonProtocol(config: ModelConfig, dialect: Dialect): Protocol {
   return {
     path: '/chat/completions',
@@ -37,6 +40,8 @@ export function jsonProtocol(config: ModelConfig, dialect: Dialect): Protocol {
         if (last?.role === role) last.content += `\n\n${content}`;
         else messages.push({ role, content });
       }
+      const opening = messages.find(({ role }) => role === 'user');
+      if (guide && opening) opening.content += `\n\n${FIRST}`;
       return encodeBody({ ...chatSettings(config, dialect), ...config.body }, { messages: [part(messages)] });
     },
     reader: ({ tools }, onText) => actionReader(tools, onText),

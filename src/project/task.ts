@@ -103,21 +103,21 @@ export function taskOf(agent: Agent, input: Pick<ParsedInput, 'task' | 'inputs' 
     throw new ConfigError(`The agent "${agent.name}" has no task of its own, so the run needs one.`);
   }
 
+  // The agent's own defaults are its author's words, and need no mark.
+  const filled = (name: string, value = inputs[name] ?? null): string =>
+    typeof value === 'string' && !Object.hasOwn(input.inputs, name) ? value : shown(name, value);
   const linesOf = (part: keyof Brief): string[] =>
     [brief[part] ?? []]
       .flat()
-      .map((line) =>
-        line
-          .trim()
-          .replace(PLACEHOLDER, (whole, name: string) => (has(name) ? shown(name, inputs[name] ?? null) : whole)),
-      );
+      .map((line) => line.trim().replace(PLACEHOLDER, (whole, name: string) => (has(name) ? filled(name) : whole)));
   const sections = Object.entries(PARTS).flatMap(([part, title]) => {
     const lines = linesOf(part as keyof Brief);
     if (lines.length === 0) return [];
     if (Object.keys(brief).length === 1) return lines;
     return lines.length === 1 ? `${title}: ${lines[0]}` : `${title}:\n${lines.map((line) => `- ${line}`).join('\n')}`;
   });
-  const used = placeholdersIn(Object.values(brief));
+  const idle = templateInputs(agent).filter((name) => !Object.hasOwn(input.inputs, name));
+  const used = [...placeholdersIn(Object.values(brief)), ...idle];
   const others = Object.entries(inputs).filter(([name]) => !used.includes(name));
   if (others.length > 0) sections.push(`Inputs:\n${asData('inputs', JSON.stringify(Object.fromEntries(others)))}`);
   const acceptance = linesOf('acceptance').flatMap((line) =>

@@ -27,6 +27,7 @@ export async function agent(input: unknown, carried?: Progress): Promise<RunResu
 async function loop(run: Run): Promise<Stopped | undefined> {
   const { progress, setup } = run;
   for (;;) {
+    run.lap();
     // Calls come first, since the run may have continued as new while they waited.
     const looping = await runCalls(run);
     if (looping) return looping;

@@ -45,6 +45,7 @@ async function runCall(run: Run, slot: Slot, tool: RecordedTool | undefined, ear
   earlier.catch(() => undefined);
   const planned = run.progress.plan || run.progress.slots.some(({ call }) => call.name === 'update_plan');
   while (!slot.ended) {
+    run.lap();
     const { inspection } = slot;
     if (inspection.kind === 'invalid' || !tool) {
       await endWith(run, slot, false, inspection.kind === 'invalid' ? inspection.message : 'No such tool.');

@@ -1,4 +1,4 @@
-import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
+import { CancellationScope, condition, isCancellation, workflowInfo } from '@temporalio/workflow';
 import { sizeOf } from '../core/compaction.js';
 import type { Stopped } from '../core/limits.js';
 import type { ChildReport } from '../core/protocol.js';
@@ -12,6 +12,8 @@ import { addTokens, type TokenUsage } from '../core/usage.js';
 import { announce } from './announce.js';
 import { invokeLocal } from './invoke.js';
 import type { Progress } from './progress.js';
+
+const MAX_LAPS = 100_000;
 
 export interface Wait {
   /** What is waited for, in a line. */
@@ -41,6 +43,7 @@ export class Run {
   announced?: string;
   halted?: Stopped;
   result?: RunResult;
+  private laps = { at: 0, count: 0 };
   private readonly notes: TraceEvent[] = [];
 
   constructor(readonly progress: Progress) {}
@@ -98,6 +101,13 @@ export class Run {
   setBack(): void {
     this.progress.setbacks += 1;
     if (this.progress.setbacks === this.setup.escalate?.after) this.progress.failures = 0;
+  }
+
+  /** Called on each turn of a loop. One that never yields fails its workflow task, and does not hang the worker. */
+  lap(): void {
+    const { historyLength } = workflowInfo();
+    this.laps = { at: historyLength, count: this.laps.at === historyLength ? this.laps.count + 1 : 0 };
+    if (this.laps.count > MAX_LAPS) throw new Error('The workflow is in an endless loop. This is a fault in Errand.');
   }
 
   /** Stops the run from outside the loop's own line. */
