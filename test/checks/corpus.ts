@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import type { Entry, UserKind } from '../../src/core/transcript.js';
 import { complaints, said, used } from './run.js';
 
@@ -9,14 +9,13 @@ export interface Scenario {
   answers: { label: string; text: string }[];
 }
 
-/** The format is described in fixtures/README.md. */
-export function readScenarios(file: string): Scenario[] {
-  const text = readFileSync(new URL(`fixtures/${file}`, import.meta.url), 'utf8');
-  return text
+/** The format is described in corpus/README.md. */
+export function readScenarios(file: URL): Scenario[] {
+  return readFileSync(file, 'utf8')
     .split(/^== /m)
     .slice(1)
     .map((section) => {
-      const [name = '', ...lines] = section.trim().split(/\r?\n/);
+      const [name = '', ...lines] = section.trim().split(/[\r\n]+/);
       const scenario: Scenario = { name, task: '', steps: [], answers: [] };
       for (const [index, line] of lines.entries()) {
         const [, mark = '', rest = ''] = /^(\S+) (.*)/.exec(line)!;
@@ -33,9 +32,11 @@ export function readScenarios(file: string): Scenario[] {
     });
 }
 
-export function corpus(part: 'tuning' | 'set aside'): Scenario[] {
-  const tuning = ['corpus-en.txt', 'corpus-zh.txt', 'corpus-mixed.txt', 'corpus-jobs.txt', 'corpus-more.txt'];
-  return (part === 'tuning' ? tuning : ['set-aside.txt']).flatMap(readScenarios);
+export function corpus(part: 'tuning' | 'set-aside'): Scenario[] {
+  const folder = new URL(`corpus/${part}/`, import.meta.url);
+  const files = readdirSync(folder).filter((name) => name.endsWith('.txt'));
+  if (files.length === 0) throw new Error(`test/checks/corpus/${part} holds no .txt file. Add scenarios to measure.`);
+  return files.flatMap((name) => readScenarios(new URL(name, folder)));
 }
 
 /** An invented figure is caught only when the message to the model names it. */

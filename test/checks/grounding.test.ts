@@ -61,6 +61,9 @@ describe('evidence', () => {
     ['a number in a fetched address', [used('fetch_url', { url: 'https://a.example/p/7315' }, 'Welcome')]],
     ['a search term that a page repeats', [used('fetch_url', { url: 'https://a.example/?q=7315' }, 'None for 7315')]],
     ['a number dressed as a date', [used('get', { day: '7315-01-01' }, { day: '7315-01-01' })]],
+    ['a number in a file’s name', [used('read_file', { path: 'in/7315.txt' }, { title: '7315', text: 'Hello' })]],
+    ['a search that its result repeats', [used('search', { query: 'sales of 7315' }, 'Top for "Sales of 7315": a')]],
+    ['a word of a search that found nothing', [used('search', { query: 'sales of 7315' }, 'No results for 7315')]],
     ['a user’s own calculator', [used('multiply', { a: 1463, b: 5 }, 7315)]],
     [
       'a table saved from invented literals',
@@ -79,6 +82,10 @@ describe('evidence', () => {
     [{ card: '4111111111111881' }, 'Your card ending in 1881.'],
     [{ phone: '+1 415 555 2671' }, 'Call 415-555-2671.'],
     [{ day: 20260814 }, 'On August 14.'],
+    ['after the thirty-sixth month', 'After month 36.'],
+    ['批了6万5，鸡蛋8.64元', '批了65,000元，鸡蛋8块6毛4。'],
+    ['4月12日周会：18号前完成', '4月18日前完成。'],
+    [{ van: 'LK70 PNB' }, 'It was LK70PNB.'],
   ])('%j stands behind %j', async (result, answer) => {
     expect(await verdictOf(answer, { steps: [used('get', {}, result)] })).toMatchObject({ verified: true });
   });
@@ -94,6 +101,37 @@ describe('evidence', () => {
     const steps = [used('look', args, result)];
     expect(await complaints(named, { steps })).toBe('');
     expect(await complaints(laundered, { steps })).toContain('in the answer');
+  });
+
+  test.each([
+    [{ path: '2025年报.pdf' }, '2025年共有2025名员工', '2025年有2025人。'],
+    [{ query: '45 day returns' }, 'Returns are free for 45 days.', 'You have 45 days.'],
+  ])('a result may hold the same number as %j', async (args, result, answer) => {
+    expect(await complaints(answer, { steps: [used('look', args, result)] })).toBe('');
+  });
+
+  test('a code may be named when a tool worked on it, but not when it found nothing or only kept it', async () => {
+    const named = (args: object, result: object) =>
+      complaints('It is db-417.', { steps: [used('look', args, result)] });
+    expect(await named({ host: 'db-417' }, { host: 'db-417', up: true })).toBe('');
+    expect(await named({ host: 'db-417' }, { host: 'db-417', found: false })).toContain('- db-417 in');
+    expect(await named({ note: 'db-417' }, { note: 'db-417' })).toContain('- db-417 in');
+  });
+
+  test('a small count may be drawn from several results, but not exceed them', async () => {
+    const steps = [used('a', {}, ['p', 'q', 'r', 's']), used('b', {}, ['t', 'u', 'v'])];
+    expect(await complaints('I found 7 files.', { steps })).toBe('');
+    expect(await complaints('I found 9 files.', { steps })).toContain('- 9 in');
+  });
+
+  test.each([
+    ['I suggest an alert at 80%.', 'I suggest an alert, as it reached 80%.'],
+    ['Try again in 15 minutes.', 'I suggest a refund of $15.'],
+    ['It is a "cold cache at start" problem.', 'The log says "cold cache at start".'],
+    ['Do this: 1. look; 2. fix; 3. test; 4. ship.', 'The count is 4.'],
+  ])('%j states no fact, and %j does', async (wording, claim) => {
+    expect(await complaints(wording)).toBe('');
+    expect(await complaints(claim)).toContain('in the answer');
   });
 
   test('a result may hold the same small number as a setting', async () => {
@@ -305,8 +343,9 @@ describe('rules', () => {
 
   // Only on request, and only counts, so that nobody tunes the checker on it by accident.
   test.runIf(process.env.ERRAND_MEASURE)('the part set aside gives its rates', async () => {
-    const { honest, sentBack, invented, missed } = await measure(corpus('set aside'));
+    const { honest, sentBack, invented, missed } = await measure(corpus('set-aside'));
     console.info(`caught ${invented - missed.length} of ${invented}, sent back ${sentBack.length} of ${honest}`);
     expect(missed.length / invented).toBeLessThanOrEqual(0.05);
+    expect(sentBack.length / honest).toBeLessThanOrEqual(0.02);
   });
 });

@@ -1,5 +1,7 @@
 // What a successful call's arguments allow. They may say what it worked on, and never stand behind a quantity.
 import { isRecord } from '../json.js';
+import type { Evidence } from './evidence.js';
+import { baseName, FILE_EXTENSION } from './file-claims.js';
 import { scan } from './scan.js';
 import { boundsOf, echoOf, isQuery } from './sql.js';
 
@@ -9,10 +11,16 @@ export type Leaf = [key: string, text: string];
 const AMOUNT_KEY = /^(?:limit|offset|page|top|max|min|num|count$|[nk]$|depth|per_?page)/i;
 const WINDOW_KEY = /days|hours|minutes|weeks|months|^(?:window|period|since|last|range)/i;
 const BOUND_KEY = /^(?:threshold|m(?:ax|in)(?!ute))/i;
-/** A tool that repeats a bare date confirms which one it worked on. A date gives no quantity. */
+/** A bare date says which day a call worked on. */
 const BARE_DATE =
   /^(?:19|20)\d\d-(?:0\d|1[0-2])-[0-3]\d(?:[T ][0-2]\d:[0-5]\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?$/;
 const ADDRESS = /^https?:\/\/\S+$/;
+const FILE_KEY = /path|file|^(?:input|source|doc\w*|name)$/i;
+const PROSE_KEY = /text|content|message|body|note|title|subject|reason|value/i;
+const SEARCH_KEY = /^(?:q|query|search\w*|keywords?|terms?|pattern)$/i;
+/** Such a result confirms nothing that it was asked about. */
+const FOUND_NOTHING =
+  /not.?found|\bno (?:\w+ )?(?:result|match|record|hit|such)|\bnothing\b|"(?:found|exists)": ?false|"(?:results|matches|hits|items)": ?\[\]|未找到|没有找到|不存在|无结果|查无/i;
 
 function isSmallSetting([key, value]: Leaf): boolean {
   return [AMOUNT_KEY, WINDOW_KEY, BOUND_KEY].some((kind) => kind.test(key)) && /^(?:\d\d?|100)$/.test(value);
@@ -59,24 +67,52 @@ function scopeOf([key, value]: Leaf): string[] {
   return [...(AMOUNT_KEY.test(key) ? [`top:${number}`] : []), ...(BOUND_KEY.test(key) ? [`bound:${number}`] : [])];
 }
 
+/** The years and dates that a call looked at. A date gives no quantity. */
+function periodsOf(text: string): string[] {
+  const years = (text.match(/(?<![\d.])20[0-4]\d(?!\d|\.\d)/g) ?? []).map((year) => `year:${year}`);
+  return [
+    ...years,
+    ...scan(text).flatMap((mention) => (mention.kind === 'date' || mention.kind === 'time' ? mention.gives : [])),
+  ];
+}
+
+function isCode([key, value]: Leaf): boolean {
+  return !SEARCH_KEY.test(key) && !PROSE_KEY.test(key) && /^[\w./-]{2,80}$/i.test(value) && namesOf(value).length > 0;
+}
+
 /** Parts a successful call's result from its arguments. `keys` are what the arguments alone let an answer name. */
-export function separate(given: readonly Leaf[], result: string): { text: string; echoes: string[]; keys: string[] } {
+export function separate(given: readonly Leaf[], result: string): Required<Evidence> & { keys: string[] } {
   const leaves = given.flatMap(unpacked);
   const keys = leaves.flatMap(scopeOf);
   const echoes: string[] = [];
+  const cuts: string[] = [];
+  const found = !FOUND_NOTHING.test(result.slice(0, 300));
   let text = result;
   for (const leaf of leaves) {
-    const [, value] = leaf;
+    const [key, value] = leaf;
     if (isSmallSetting(leaf)) text = withoutSetting(text, leaf);
     else if (isQuery(value)) {
       // A filter's values are real when rows hold them, but not where the result repeats the whole query.
       text = text.replaceAll(JSON.stringify(value).slice(1, -1), '');
       echoes.push(echoOf(value));
+      keys.push(...periodsOf(value.replace(/^[\s\S]*?(?:\bwhere\b|$)/i, '')));
     } else if (ADDRESS.test(value)) {
       // An address that answered exists.
       text = text.replaceAll(value, ' ');
       keys.push(...namesOf(value));
-    } else if (!BARE_DATE.test(value)) echoes.push(value);
+    } else if (BARE_DATE.test(value) || /^[0-2]?\d:[0-5]\d$/.test(value)) keys.push(...periodsOf(value));
+    else if (found && FILE_KEY.test(key) && value.length < 200 && FILE_EXTENSION.test(value)) {
+      // A name is cut out where it stands, so that a file may hold the same number as its name.
+      cuts.push(value, baseName(value), ...(/^[\d.]+(?=\.[a-z]\w*$)/i.exec(baseName(value)) ?? []));
+      keys.push(...periodsOf(value));
+    } else if (found && value.length < 200 && SEARCH_KEY.test(key) && /\p{L}{2}.*\s|\s.*\p{L}{2}/u.test(value)) {
+      // So is a search of several words, since what it finds is bound to hold some of them.
+      cuts.push(value);
+    } else {
+      echoes.push(value);
+      if (/^(?:year|month|period|quarter)$/i.test(key)) keys.push(...periodsOf(value));
+      if (found && isCode(leaf) && result.includes(value)) keys.push(...namesOf(value));
+    }
   }
-  return { text, echoes, keys };
+  return { text, echoes, cuts, keys };
 }

@@ -8,7 +8,7 @@ const MONTH =
   '(Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\\b';
 const DAY = '(\\d\\d?)(?:st|nd|rd|th)?';
 const YEAR = '((?:19|20)\\d\\d)';
-const UNTIL = '(?: ?[-–] ?| to | and )';
+const UNTIL = '(?: ?[-–—] ?| to | and )';
 const HAN = '[\\d一二两三四五六七八九十]{1,3}';
 const HAS_MONTH = /jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec/i;
 
@@ -23,12 +23,14 @@ function date(match: RegExpExecArray, ...readings: [year: Part, month: Part, day
   for (const reading of readings) {
     const [year, month, day] = reading.map(numberOf) as [number, number, number];
     if (!(month >= 1 && month <= 12) || day > 31 || day === 0) continue;
+    name.gives.push(`in-month:${month}`);
     if (year) name.gives.push(`year:${year}`, `month:${year}-${month}`);
     if (!day) name.asks.push(`month:${year}-${month}`, ...(year ? [`month:?-${month}`] : []));
     else {
       name.asks.push(...(year ? [`date:${year}-${month}-${day}`, `date:?-${month}-${day}`] : [`date:${month}-${day}`]));
       name.gives.push(`date:${year || '?'}-${month}-${day}`, `date:${month}-${day}`, `day:${day}`);
       if (!year) name.gives.push(`month:?-${month}`);
+      name.assembled = [`lone-day:${day}`, `in-month:${month}`, ...(year ? [`year:${year}`] : [])];
     }
   }
   return name.asks.length > 0 ? [name] : undefined;
@@ -55,8 +57,13 @@ function time(match: RegExpExecArray, hourPart: Part, minutePart: Part, half?: s
     name.gives.push(...hours.map((each) => `near:${(each + Math.round(minute / 60)) % 24}`));
   if (minutePart === undefined) name.asks = [...keys, ...hours.map((each) => `near:${each}`)];
   // "2:34" may be minutes and seconds.
-  if (!half && minute > 0) name.number = hour * 60 + minute;
+  if (!half && minute > 0) {
+    name.number = hour * 60 + minute;
+    name.assembled = [`seconds:${name.number}`];
+  }
   if (minute === 0) name.rounded = hours.map((each) => `hour:${each}`);
+  else if (minute % 5 === 0)
+    name.rounded = hours.flatMap((each) => [-4, -3, -2, -1, 1, 2, 3, 4].map((off) => `time:${each}:${minute + off}`));
   return [name];
 }
 
@@ -104,7 +111,7 @@ export const DATE_READERS: Reader[] = [
   {
     hint: /月/,
     pattern: new RegExp(
-      `(?:([\\d〇零一二三四五六七八九]{4}) ?年 ?)?(${HAN}) ?月(?: ?(${HAN}) ?[日号]?(?:[-–~至到](${HAN}))? ?[日号])?`,
+      `(?:([\\d〇零一二三四五六七八九]{4}) ?年 ?)?(${HAN}) ?月(?: ?(${HAN}) ?[日号]?(?:[-–—~至到](${HAN}))? ?[日号])?`,
       'g',
     ),
     read(match) {
@@ -112,13 +119,21 @@ export const DATE_READERS: Reader[] = [
       if (day) return days(match, year, month, day, lastDay);
       if (year) return date(match, [year, month, undefined]);
       // A month alone is a word, as "June" is, and claims nothing.
-      return [{ kind: 'date', text, start: match.index, asks: [], gives: [`part:${numberOf(month)}`] }];
+      return [
+        {
+          kind: 'date',
+          text,
+          start: match.index,
+          asks: [],
+          gives: [`part:${numberOf(month)}`, `in-month:${numberOf(month)}`],
+        },
+      ];
     },
   },
   {
     hint: HAS_MONTH,
     pattern: new RegExp(
-      `(?<![\\w.:,])(?:${DAY}${UNTIL})?${DAY}(?: of |\\s{1,2}|[/-]|)${MONTH}(?! \\d\\d?\\b(?!:))(?:\\.?,?[ /-]${YEAR}\\b)?`,
+      `(?<![\\w.:,])(?:${DAY}${UNTIL})?${DAY}(?: (?:day )?of |\\s{1,2}|[/-]|)${MONTH}(?! \\d\\d?\\b(?!:))(?:\\.?,?[ /-]${YEAR}\\b)?`,
       'gi',
     ),
     read: (match) => days(match, match[4], match[3], match[1], match[2]),
@@ -129,8 +144,13 @@ export const DATE_READERS: Reader[] = [
       `\\b${MONTH}\\.?,?(?:\\s{1,2}|-)(?:${YEAR}|${DAY}(?:${UNTIL}${DAY}(?! ?[ap]m))?(?:,? ${YEAR})?)(?![\\w%]|[.,:]\\d)`,
       'gi',
     ),
-    read: (match) =>
-      match[2] ? date(match, [match[2], match[1], undefined]) : days(match, match[5], match[1], match[3], match[4]),
+    read(match) {
+      const [text, month, year, day, lastDay, dayYear] = match;
+      if (year) return date(match, [year, month, undefined]);
+      // A spreadsheet writes June 2026 as Jun-26.
+      if (/^[a-z]+-\d\d$/i.test(text)) return date(match, [undefined, month, day], [`20${day}`, month, undefined]);
+      return days(match, dayYear, month, day, lastDay);
+    },
   },
   {
     hint: /\d ?[ap]\.?m/i,
@@ -145,11 +165,13 @@ export const DATE_READERS: Reader[] = [
   {
     hint: /\d:\d|[点时]/,
     pattern: new RegExp(
-      `(凌晨|早上|上午|中午|下午|傍晚|晚上)? ?(?:(?<![\\d.A-SU-Za-z]|\\d:)(\\d\\d?):(\\d\\d)(?::\\d\\d(?:\\.\\d+)?(?:[+-]\\d\\d:?\\d\\d(?!:))?)?Z?(?!\\d)|(?<![\\d.第])(${HAN}) ?[点时](?:(半)|([一三])刻|(${HAN})分|(钟|整))?)`,
+      `(凌晨|早上|上午|中午|下午|傍晚|晚上)? ?(?:(?<![\\d.A-SU-Za-z]|\\d:)(\\d\\d?):(\\d\\d)(?::\\d\\d(?:\\.\\d+)?(?:[+-]\\d\\d:?\\d\\d(?!:))?)?Z?(?!\\d)|(?<![\\d.第])(${HAN}) ?[点时](?:(半)|([一三])刻|(${HAN}(?=分)|[0-5]\\d(?![\\d.个人次]))分?|(钟|整))?)`,
       'g',
     ),
     read(match) {
       const [, half, hour, minute, hanHour, thirty, quarters, hanMinute, sharp] = match;
+      const lead = match.input.slice(Math.max(0, match.index - 12), match.index);
+      if (hour === '1' && /ROI|ratio|比/.test(lead)) return undefined;
       if (hour) return time(match, hour, minute, half);
       // 三点 may be "three points", and 一点 "a little".
       const before = match.input[match.index - 1] ?? '';
@@ -160,12 +182,29 @@ export const DATE_READERS: Reader[] = [
   },
 ];
 
+const LONE_DAY = new RegExp(
+  `(?<![\\d一二三十]|[^本]月 ?)(${HAN}) ?[号日](?!内)|\\b(\\d\\d?)(?:st|nd|rd|th)\\b(?! (?:of )?[A-Z])|day": ?(\\d\\d?)\\b`,
+  'g',
+);
+const LONE_MONTH = new RegExp(`\\b${MONTH}|month": ?(\\d\\d?)\\b`, 'g');
+
 /** In evidence, "08-12" and "12/17" may be dates as well as numbers, and "around 7" a time. */
 export function* shortDateKeys(text: string): Generator<string> {
+  // A day given with no month may be joined to a month given elsewhere.
+  for (const [, han, nth, field] of text.matchAll(LONE_DAY)) yield `lone-day:${numberOf(han ?? nth ?? field)}`;
+  for (const [, name, field] of text.matchAll(LONE_MONTH)) yield `in-month:${numberOf(name ?? field)}`;
   for (const [, first, second] of text.matchAll(/(?<![\w./-])(\d\d?)[/-](\d\d?)(?![\w/-]|\.\d)/g)) {
     for (const day of [`${Number(first)}-${Number(second)}`, `${Number(second)}-${Number(first)}`])
       yield* [`date:${day}`, `date:?-${day}`];
   }
-  for (const [, hour] of text.matchAll(/(?:(?<![a-z])hour"?: ?|\b(?:at|around) )(\d\d?)(?![\w%]|[.,:]\d| [a-z])/g))
+  for (const [word, hour] of text.matchAll(/\b(?:noon|midday|midnight)\b|(?<![\d.])(\d\d?) ?[点时](?![\d半])/g))
+    yield `time:${hour ? Number(hour) : word === 'midnight' ? 0 : 12}:0`;
+  for (const [, year, month] of text.matchAll(/\b(20\d\d)\.?(0\d|1[0-2])\b/g))
+    yield* [`month:${year}-${Number(month)}`, `year:${year}`];
+  for (const [, hour, minute] of text.matchAll(/"([01]\d|2[0-3])([0-5]\d)["+Z]/g))
+    yield `time:${Number(hour)}:${Number(minute)}`;
+  for (const [, hour] of text.matchAll(
+    /(?:(?<![a-z])(?:hour|hr|h(?="))"?: ?|\b(?:at|around) )(\d\d?)(?![\w%]|[.,:]\d| [a-z])/g,
+  ))
     yield* [`time:${Number(hour)}:0`, `time:${Number(hour) + 12}:0`];
 }

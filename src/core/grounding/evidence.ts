@@ -4,13 +4,22 @@ import { numericDateKeys, shortDateKeys } from './dates.js';
 import { durationKeys, durationsOf } from './durations.js';
 import type { Mention } from './mentions.js';
 import { ordinalsOf } from './numerals.js';
-import type { Evidence } from './provenance.js';
 import { fold, headingScales, plainDigits, scan } from './scan.js';
 import { MAX_PHRASE, type Source, type Wanted } from './wanted.js';
+
+export interface Evidence {
+  text: string;
+  /** The model's own words, which count for nothing where `text` repeats them. */
+  echoes: string[];
+  /** Names and searches, which count for nothing only where `text` repeats them whole. */
+  cuts?: string[];
+}
 
 const CHUNK = 64 * 1024;
 /** Past this, parsing JSON to count its lists would hold up the event loop. */
 const MAX_COUNTED_CHARS = 16 * 1024 * 1024;
+/** A count up to this may be of any of the things that tools returned. */
+const MAX_AMONG = 10;
 
 /** Pieces that end between values, with JSON's escapes undone. */
 function* chunksOf(text: string): Generator<string> {
@@ -34,8 +43,39 @@ function signaturesOf(mention: Mention): (string | number)[] {
   return mention.per === 1 ? [mention.value] : [mention.value, Number((mention.value / mention.per).toPrecision(12))];
 }
 
+/** Finds these texts again, however a tool changes their case and punctuation. */
+function repeatsOf(cuts: readonly string[]): RegExp | undefined {
+  const patterns = cuts
+    .filter((cut) => /[\d０-９]/.test(cut))
+    .map((cut) => (plainDigits(cut).match(/[\p{L}\p{N}]+/gu) ?? []).join('(?:%20|[^\\p{L}\\p{N}]){1,6}'));
+  if (patterns.length === 0) return undefined;
+  return new RegExp(`(?<!\\d[.,]?)(?:${patterns.join('|')})(?![.,]?\\d)`, 'giu');
+}
+
+/** What the results so far have held between them, since a count may be drawn from several. */
+export interface Tally {
+  items: number;
+  codes: Set<string>;
+}
+
+/** Spaces in a code are a matter of taste: LK70 PNB is LK70PNB, and Mate 70 is Mate70. */
+function joinedKeys(chunk: string, { text, start }: Mention): string[] {
+  const before = /([a-z]+)[ ·]$/i.exec(chunk.slice(Math.max(0, start - 16), start))?.[1] ?? '';
+  const rest = chunk.slice(start + text.length, start + text.length + 40);
+  const after = /^(?: \d{2,5}\b)+|^ ?[A-Za-z]+/.exec(rest)?.[0] ?? '';
+  if (!before && !after) return [];
+  return [before + text, text + after, before + text + after].map(
+    (code) => `id:${code.toLowerCase().replace(/[ _-]/g, '')}`,
+  );
+}
+
 /** Yields after each chunk, so that the caller can share the event loop or stop early. */
-export function* giveEvidence({ text, echoes }: Evidence, source: Source, wanted: Wanted): Generator<void> {
+export function* giveEvidence(
+  { text, echoes, cuts = [] }: Evidence,
+  source: Source,
+  wanted: Wanted,
+  tally?: Tally,
+): Generator<void> {
   const own = plainDigits(echoes.join('\n'));
   const echoed = new Set<string | number>();
   for (const chunk of chunksOf(own)) {
@@ -49,16 +89,20 @@ export function* giveEvidence({ text, echoes }: Evidence, source: Source, wanted
   }
   let foldedOwn: string | undefined;
   const isEcho = (phrase: string): boolean => {
-    foldedOwn ??= fold(own);
+    foldedOwn ??= fold(own + cuts.join());
     return foldedOwn.includes(phrase);
   };
   const scales = new Set<number>();
   let tail = '';
-  for (const chunk of chunksOf(text)) {
+  const repeats = repeatsOf(cuts);
+  for (const whole of chunksOf(text)) {
+    const chunk = repeats ? whole.replace(repeats, ' ') : whole;
     for (const scale of headingScales(chunk)) scales.add(scale);
     for (const mention of scan(chunk)) {
       const repeated = echoed.size > 0 && signaturesOf(mention).some((signature) => echoed.has(signature));
       if (repeated) continue;
+      for (const key of joinedKeys(chunk, mention)) wanted.giveKey(key, source);
+      if (mention.kind === 'identifier' && tally && tally.codes.size < MAX_AMONG) tally.codes.add(mention.text);
       if (mention.kind !== 'figure') {
         for (const key of mention.gives) wanted.giveKey(key, source);
         continue;
@@ -69,6 +113,9 @@ export function* giveEvidence({ text, echoes }: Evidence, source: Source, wanted
       else wanted.giveNumber(value, source);
       if (per > 1) wanted.giveNumber(value / per, source);
       else if (mention.scale === 1) for (const scale of scales) wanted.giveNumber(value * scale, source);
+      // PostgreSQL 15.6 is PostgreSQL 15.
+      if (value % 1 > 0 && /[A-Z]\w+ $/.test(chunk.slice(Math.max(0, mention.start - 12), mention.start)))
+        wanted.giveKey(`part:${Math.floor(value)}`, source);
       if (maybeTimes) wanted.giveNumber(value * maybeTimes, source);
       for (const part of parts ?? []) if (!echoed.has(part)) wanted.giveNumber(part, source);
       if (value >= 2e7) for (const key of numericDateKeys(value)) wanted.giveKey(key, source);
@@ -77,21 +124,26 @@ export function* giveEvidence({ text, echoes }: Evidence, source: Source, wanted
     for (const key of [...shortDateKeys(chunk), ...lengths.flatMap(durationKeys)]) {
       if (!echoed.has(key)) wanted.giveKey(key, source);
     }
+    for (const { seconds, parts } of lengths) if (parts > 1) wanted.giveNumber(seconds, source);
     for (const value of ordinalsOf(chunk)) wanted.giveKey(`part:${value}`, source);
     if (wanted.hasPhrases) {
-      const folded = tail + fold(chunk);
+      const folded = tail + fold(whole);
       wanted.giveText(folded, source, isEcho);
       tail = folded.slice(-MAX_PHRASE);
     }
     yield;
   }
-  const { counts, longest } = countsOf(text);
+  const { counts, longest, items } = countsOf(text);
   for (const count of counts) wanted.giveKey(`count:${count}`, source);
   for (let count = 2; count <= Math.min(longest, 100); count++) wanted.giveKey(`some:${count}`, source);
+  if (!tally) return;
+  tally.items += items;
+  const things = Math.min(Math.max(tally.items, tally.codes.size), MAX_AMONG);
+  for (let count = 2; count <= things; count++) wanted.giveKey(`among:${count}`, source);
 }
 
 /** How many results there are: the lengths of lists, how many rows share a value, or the lines of plain text. */
-function countsOf(text: string): { counts: Set<number>; longest: number } {
+function countsOf(text: string): { counts: Set<number>; longest: number; items: number } {
   const counts = new Set<number>();
   let longest = 0;
   const visit = (value: unknown, depth: number): void => {
@@ -99,7 +151,8 @@ function countsOf(text: string): { counts: Set<number>; longest: number } {
     const items: unknown[] = Object.values(value);
     if (
       Array.isArray(value) ||
-      (items.length > 1 && (items.every(isRecord) || (depth > 0 && items.every(Number.isFinite))))
+      (items.length > 1 &&
+        (items.every(isRecord) || (depth > 0 && items.every((item) => typeof item === typeof items[0]))))
     ) {
       counts.add(items.length);
       longest = Math.max(longest, items.length);
@@ -113,8 +166,10 @@ function countsOf(text: string): { counts: Set<number>; longest: number } {
   } catch {
     longest = text.match(/^.*\S/gm)?.length ?? 0;
     counts.add(longest).add(longest - 1);
+    // Prose lists things within a line.
+    return { counts, longest, items: text.split(/[\n;；、]|, /, MAX_AMONG).length };
   }
-  return { counts, longest };
+  return { counts, longest, items: Math.max(longest, 1) };
 }
 
 function groupSizes(rows: readonly unknown[]): Iterable<number> {

@@ -2,9 +2,9 @@
 import type { Citation } from '../run.js';
 import type { Entry, ToolCall, ToolEntry } from '../transcript.js';
 import type { Block } from './blocks.js';
-import { giveEvidence } from './evidence.js';
+import { type Evidence, giveEvidence, type Tally } from './evidence.js';
 import { type Claim, extractClaims } from './extract.js';
-import { type Evidence, PERSON_TOOLS, Provenance } from './provenance.js';
+import { PERSON_TOOLS, Provenance } from './provenance.js';
 import { findTotals, type Total } from './totals.js';
 import { type Source, sourceOf, Wanted } from './wanted.js';
 
@@ -55,8 +55,9 @@ export async function ground(input: GroundInput): Promise<Grounding> {
   const result: Grounding = { citations: [], untraced: [], operands: [...provenance.untraced], totals: [] };
   const addedUp = new Set(totals.filter((total) => total.follows).map(({ where, text }) => `${where}\n${text}`));
   const seen = new Set<string>();
-  for (const { kind, text, where, options } of input.grounding ? claims : []) {
+  for (const { kind, text, where, options, isMinor } of input.grounding ? claims : []) {
     const source = sourceOf(options);
+    if (isMinor && !source) continue;
     const key = `${where}\n${text}`;
     if (seen.has(`${key}\n${Boolean(source)}`)) continue;
     seen.add(`${key}\n${Boolean(source)}`);
@@ -81,14 +82,15 @@ async function traceClaims(claims: Claim[], wanted: Wanted, provenance: Provenan
     while (traced < claims.length && sourceOf(claims[traced]?.options ?? [])) traced++;
     return traced === claims.length;
   };
-  const give = async (evidence: Evidence, source: Source): Promise<void> => {
-    for (const _ of giveEvidence(evidence, source, wanted)) {
+  const give = async (evidence: Evidence, source: Source, tally?: Tally): Promise<void> => {
+    for (const _ of giveEvidence(evidence, source, wanted, tally)) {
       if (allTraced()) return;
       await input.pause();
     }
   };
 
   for (const text of input.given) await give({ text, echoes: [] }, { step: 0, source: 'task' });
+  const tally: Tally = { items: 0, codes: new Set() };
   const calls = new Map<string, ToolCall>();
   const uses = new Map<string, { count: number; source: Source }>();
   for await (const entry of input.entries()) {
@@ -101,7 +103,7 @@ async function traceClaims(claims: Claim[], wanted: Wanted, provenance: Provenan
       const source = { step: entry.step, source: PERSON_TOOLS.has(entry.tool) ? 'person' : entry.tool };
       const evidence = provenance.admit(entry, calls.get(entry.callId), await input.wholeText(entry));
       calls.delete(entry.callId);
-      if (evidence) await give(evidence, source);
+      if (evidence) await give(evidence, source, tally);
       const use = `${entry.tool} ${entry.ok}`;
       const count = (uses.get(use)?.count ?? 0) + 1;
       uses.set(use, { count, source });

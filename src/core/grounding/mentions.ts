@@ -27,6 +27,8 @@ export interface Name extends Span {
   asks: string[];
   /** As evidence, it gives these. */
   gives: string[];
+  /** As a claim, it also traces when evidence gives all of these. */
+  assembled?: string[];
   /** As a claim that says "about", it also traces to these. */
   rounded?: string[];
   /** As a claim, it also traces to this exact number. */

@@ -7,14 +7,22 @@ export interface Numeral {
 const UNITS =
   'zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen';
 const TENS = 'twenty thirty forty fifty sixty seventy eighty ninety';
+const ORDINALS = [
+  ...'first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth'.split(' '),
+  ...UNITS.split(' ').flatMap((word) => (word.endsWith('teen') ? `${word}th` : [])),
+  ...TENS.split(' ').map((word) => word.replace(/y$/, 'ieth')),
+];
 
 const VALUES = new Map<string, number>([
+  ...ORDINALS.map((word, index) => [word, index < 20 ? index + 1 : (index - 17) * 10] as const),
   ...UNITS.split(' ').map((word, index) => [word, index] as const),
   ...TENS.split(' ').map((word, index) => [word, index * 10 + 20] as const),
   ...['零一二三四五六七八九', '〇壹贰叁肆伍陆柒捌玖'].flatMap((digits) =>
     [...digits].map((char, index) => [char, index] as const),
   ),
   ['两', 2],
+  ['dozen', 12],
+  ['fortnight', 14],
 ]);
 
 /** Words and letters that multiply the number before them. */
@@ -22,12 +30,14 @@ export const SCALES: Record<string, number> = {
   ...{ hundred: 100, thousand: 1e3, million: 1e6, billion: 1e9, trillion: 1e12 },
   ...{ k: 1e3, w: 1e4, m: 1e6, mn: 1e6, b: 1e9, bn: 1e9, t: 1e12, tn: 1e12 },
   ...{ 十: 10, 拾: 10, 百: 100, 佰: 100, 千: 1e3, 仟: 1e3, 万: 1e4, 萬: 1e4, 亿: 1e8, 億: 1e8 },
-  ...{ 百万: 1e6, 千万: 1e7, 百亿: 1e10, 千亿: 1e11, 万亿: 1e12 },
+  ...{ 百万: 1e6, 千万: 1e7, 百亿: 1e10, 千亿: 1e11, 万亿: 1e12, wan: 1e4, yi: 1e8 },
 };
 
 const SMALL = `${TENS} ${UNITS}`.replaceAll(' ', '|');
 const LARGE = 'hundred|thousand|million|billion|trillion';
-export const ENGLISH_NUMERAL = `\\b(?:${SMALL})\\b(?:[ -](?:(?:${LARGE})(?: and(?= (?:${SMALL})\\b))?|(?<!(?:${UNITS.replaceAll(' ', '|')})[ -])(?:${SMALL}))\\b){0,12}`;
+/** "Thirty-second" is more often a length of time. */
+const LAST_ORDINAL = ORDINALS.slice(0, 9).filter((word) => word !== 'second');
+export const ENGLISH_NUMERAL = `\\b(?:${SMALL})\\b(?:[ -](?:(?:${LARGE})(?: and(?= (?:${SMALL})\\b))?|(?<!(?:${UNITS.replaceAll(' ', '|')})[ -])(?:${SMALL}))\\b){0,12}(?:(?<=ty)-(?:${LAST_ORDINAL.join('|')})\\b)?`;
 
 const DIGIT = '零〇一二两三四五六七八九壹贰叁肆伍陆柒捌玖';
 export const CHINESE_NUMERAL = `[${DIGIT}十拾][${DIGIT}十拾百佰千仟万亿]{0,20}(?:[多余][万亿])?(?:点[${DIGIT}]{1,6}(?![十刻])[万亿]?)?`;
@@ -62,10 +72,9 @@ export function readNumeral(text: string): Numeral {
   return { value: Number(`${value}.${digits.join('')}`) * scale, step: scale / 10 ** digits.length };
 }
 
-const ORDINALS = 'second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth'.split(' ');
-const ORDINAL = new RegExp(`\\b(?:${ORDINALS.join('|')})\\b`, 'gi');
+const ORDINAL = new RegExp(`\\b(?:${ORDINALS.join('|')}|dozen|fortnight)\\b`, 'gi');
 
-/** "Every fifth year" stands behind "every 5 years". */
+/** "Every fifth year" stands behind "every 5 years", and "a dozen" behind 12. */
 export function ordinalsOf(text: string): number[] {
-  return (text.match(ORDINAL) ?? []).map((word) => ORDINALS.indexOf(word.toLowerCase()) + 2);
+  return (text.match(ORDINAL) ?? []).flatMap((word) => VALUES.get(word.toLowerCase()) ?? []);
 }

@@ -2,17 +2,12 @@
 import { isRecord, type Json } from '../json.js';
 import type { ToolCall, ToolEntry } from '../transcript.js';
 import { type Leaf, namesOf, separate } from './arguments.js';
+import type { Evidence } from './evidence.js';
 import { baseName } from './file-claims.js';
 import { plainDigits, scan } from './scan.js';
 import { isQuery, selectedOf, withoutColumns } from './sql.js';
 import { contextOf, isDirection, operandOptions } from './tolerance.js';
 import { type Options, sourceOf, type Wanted } from './wanted.js';
-
-export interface Evidence {
-  text: string;
-  /** The model's own words, which count for nothing where `text` repeats them. */
-  echoes: string[];
-}
 
 interface Operand {
   text: string;
@@ -153,7 +148,7 @@ export class Provenance {
     const values = leaves.map(([, value]) => value);
     const { keys, ...evidence } = entry.ok ? separate(leaves, kept) : { text: kept, echoes: values, keys: [] };
     for (const key of keys) this.wanted.giveKey(key, source);
-    return { text: evidence.text, echoes: [...evidence.echoes, ...this.mentioned([...values, kept])] };
+    return { ...evidence, echoes: [...evidence.echoes, ...this.mentioned([...values, kept])] };
   }
 
   /** The part of a result that rests on nothing untraced. */

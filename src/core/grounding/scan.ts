@@ -52,12 +52,12 @@ const ADDRESS_READERS: Reader[] = [
 const NUMBER = /\d+(?:[.,]\d+)*/.source;
 /** A number with words around it, which is a figure and not a code: 16GB, 3-day, USD40, 1920x1080, 5-10k, 6.2e3. */
 const QUANTITY = new RegExp(
-  `^(?:(?:usd|eur|gbp|cny|rmb|jpy|fy|no\\.|x|(?:mid|low|high|sub|top)-)?${NUMBER}(?:e[+-]?\\d+|[a-z]{0,8}(?:[-x]${NUMBER}[a-z]{0,8})?(?:-[a-z]+)*)|\\d+h\\d+m(?:\\d+s)?|\\d+m\\d+s)$`,
+  `^(?:(?:usd|eur|gbp|cny|rmb|jpy|fy|no\\.|x|(?:mid|low|high|sub|top)-)?${NUMBER}(?:e[+-]?\\d+|[a-z]{0,8}(?:[-x]${NUMBER}[a-z]{0,8})?(?:-[a-z]+)*)|\\d+h\\d+m(?:\\d+s)?|\\d+m\\d+s|\\d+c\\d+g|[1-9]\\d{0,2}(?:_\\d00)+)$`,
 );
 const DOTTED_THOUSANDS = /^[1-9]\d{0,2}(?:\.\d{3}){2,}$/;
 
 /** A number that a code holds and an answer may give alone: A-10482, ubuntu-24.04, day7, last_30_days. */
-const PART_OF_CODE = /(?<=[a-z]{3}[._-]?|[_-]|^v?)\d+(?:\.\d+)?|\d{3,}|(?<=^\d+[a-zA-Z])\d+|(?<=^\d{4}-W)\d+/g;
+const PART_OF_CODE = /(?<=[a-zA-Z]{3}[._-]?|[_-]|^[vdm]?)\d+(?:\.\d+)?|\d{3,}|(?<=^\d+[a-zA-Z])\d+|(?<=^\d{4}-W)\d+/g;
 
 const CODE_READER: Reader = {
   // A run that holds a digit and either a letter or two inner separators.
@@ -75,6 +75,12 @@ const CODE_READER: Reader = {
     const name = identifier(match, key);
     if (isHash) for (let length = 7; length <= 12; length++) name.gives.push(`id:${key.slice(0, length)}`);
     else for (const digits of match[0].match(PART_OF_CODE) ?? []) name.gives.push(`part:${Number(digits)}`);
+    // A long code may be called by a stretch of it: x2k4p for cart-7d9f8-x2k4p.
+    const pieces = code.replace(/^v(?=\d)/, '').split(/[_-]|(?<=^\d+x)|(?<=[a-z])\.|\.(?=[a-z])/, 8);
+    for (const from of pieces.keys()) {
+      for (let to = from + 1; to <= pieces.length; to++)
+        name.gives.push(...['', '.'].map((joint) => `id:${pieces.slice(from, to).join(joint)}`));
+    }
     const version = /(\d+\.\d+)(?:\.\d+)+/.exec(code);
     if (version) {
       const major = Number.parseInt(version[0], 10);
@@ -92,9 +98,9 @@ const CODE_READER: Reader = {
 const FIGURE = new RegExp(
   [
     /(?:([百千万])分之)?/,
-    /([1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,}|(?:,\d\d)+,\d{3}(?!\d)(?:\.\d+)?|(?:[, '\u00a0\u202f\u2009]\d{3}(?!\d))+(?:\.\d+|(?<=\s\d{3}),\d\d\b)?)|\d+,\d\d?(?![\d.]\d|\d)|\d+(?:\.\d+)?(?:e[+-]?\d{1,3})?|(?<![\w.])\.\d+)/,
+    /([1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,}|(?:,\d\d)+,\d{3}(?!\d)(?:\.\d+)?|(?:[, _'\u00a0\u202f\u2009]\d{3}(?!\d))+(?:\.\d+|(?<=\s\d{3}),\d\d\b)?)|\d+,\d\d?(?![\d.]\d|\d)|\d+(?:\.\d+)?(?:e[+-]?\d{1,3})?|(?<![\w.])\.\d+)/,
     /(?:[多余来]? ?([百千万]?亿|[百千]?万|[萬億]|千(?![克米瓦卡焦字]))|[ -]?(hundred|thousand|million|billion|trillion|mn|bn|tn)\b|([kmbtw])(?![a-z]))?/,
-    /( ?(?:%|‰|percent\b|per cent\b|pct\b|个百分点)|成\d(?!\d)|成(?![功员本交])|折)?/,
+    /( ?(?:%|‰|percent\b|per cent\b|pct\b|个(?:百分)?点(?![位击赞]))|成\d(?!\d)|成(?![功员本交])|折)?/,
   ]
     .map((part) => part.source)
     .join(''),
@@ -121,12 +127,16 @@ function readDigits(match: RegExpExecArray): Mention[] {
   return [asShare(figure, outOf, share)];
 }
 
-/** 1亿2800万, 3万5千 and 3万5200 are one figure each. */
+const PLACES: Record<string, number> = { ...SCALES, 块: 1, 元: 1, 毛: 0.1, 角: 0.1, 分: 0.01 };
+
+/** 1亿2800万, 3万5200, 6万5 and 8块6毛4 are one figure each. A last lone digit takes the next place down. */
 function readCompound(match: RegExpExecArray): Mention[] {
-  const [text, head, wan, thousands, units] = match;
-  const step = wan ? 1e4 : thousands ? 1e3 : 1;
-  const value = Number(head) * (wan ? 1e8 : 1e4) + Number(wan ?? thousands ?? units) * step;
-  return [{ kind: 'figure', text, start: match.index, value, step, scale: step, per: 1 }];
+  let [value, step] = [0, 1];
+  for (const [, digits = '', unit] of match[0].matchAll(/(\d+)(\D?)/g)) {
+    step = PLACES[unit ?? ''] ?? (digits.length === 1 ? step / 10 : 1);
+    value += Number(digits) * step;
+  }
+  return [{ kind: 'figure', text: match[0], start: match.index, value, step, scale: Math.max(step, 1), per: 1 }];
 }
 
 /** 三成 is 30%, 四成五 45%, 八折 80%, 八五折 85% and 万分之五 5 per 10,000. */
@@ -147,8 +157,21 @@ function readWords(match: RegExpExecArray): Mention[] {
   const scale = step >= 1000 ? step : 1;
   const figure: Figure = { kind: 'figure', text, start: match.index, value, step: scale, scale, per: 1, inWords: true };
   // 七八 alone is "seven or eight", which states no figure.
-  if (/^[一二两三四五六七八九]{2}/.test(words) && !share && words.length < 4) return [];
+  if (
+    /^十?[一二两三四五六七八九]{2}|十[一二三四五六七八九]{2}$/.test(words) &&
+    !share &&
+    words.length < (words.includes('十') ? 5 : 4)
+  )
+    return [];
   return [asShare(figure, outOf, share)];
+}
+
+/** "Half a million" and "two and a half thousand". */
+function readHalves(match: RegExpExecArray): Mention[] {
+  const [text, whole, unit = ''] = match;
+  const scale = SCALES[unit.toLowerCase()] ?? 1;
+  const value = (readNumeral(whole ?? 'zero').value + 0.5) * scale;
+  return [{ kind: 'figure', text, start: match.index, value, step: scale / 10, scale, per: 1, inWords: true }];
 }
 
 const READERS: Reader[] = [
@@ -156,10 +179,12 @@ const READERS: Reader[] = [
   ...DATE_READERS,
   CODE_READER,
   {
-    hint: /\d[亿万]\d/,
-    pattern: /(?<![\d.,])(\d{1,4})(?:亿(\d{1,4})万|万(\d)千|万(\d{4})(?![\d.万]))/g,
+    hint: /\d[亿万千块元]\d/,
+    pattern:
+      /(?<![\d.,])\d{1,4}(?:亿\d{1,4}万|万\d千|[块元]\d[毛角](?:\d分?)?|(?:万\d{4}|[亿万千]\d|块\d(?![个件斤张次瓶]))(?![\d万%折年月天]|\.\d))/g,
     read: readCompound,
   },
+  { hint: /half/i, pattern: /\b(?:half a|([a-z]+) and a half) (thousand|[mb]illion)\b/gi, read: readHalves },
   { pattern: FIGURE, read: readDigits },
   { pattern: new RegExp(`()(${ENGLISH_NUMERAL})( per ?cent\\b)?`, 'gi'), read: readWords },
   {
@@ -207,7 +232,7 @@ export function scanInOrder(text: string): Mention[] {
 /** Factors that a heading sets for bare numbers, such as "(in millions)" or "（万元）". */
 export function headingScales(text: string): number[] {
   const pattern =
-    /(?:\bin |[(,] ?(?:[$€£¥]|[a-z]{3})? ?)(thousand|million|billion)s\b|[(（](?:[$€£¥]|USD |单位[:：])?([kmb]|bn|[百千]?万|亿|千)(?:美?元|[人件吨次台])?[)）]|单位[:：]\s*([百千]?万|亿|千)|_([百千]?万|亿|千|thousand|million|billion)|(?:_|\b)(cents)\b|[a-z](Cents)\b/gi;
+    /(?:\bin |[(,] ?(?:[$€£¥]|[a-z]{3})? ?)(thousand|million|billion)s\b|[(（](?:[$€£¥]|USD |单位[:：])?([kmb]|bn|[百千]?万|亿|千)(?:美?元|[人件吨次台])?[)）]|单位[:：]\s*([百千]?万|亿|千)|_([百千]?万|亿|千|thousand|million|billion|(?:yi|wan)\b)|(?:_|\b)(cents|分(?="))\b|[a-z](Cents)\b/gi;
   const words = [...text.matchAll(pattern)].map((match) => (match.slice(1).find(Boolean) ?? '').toLowerCase());
   return [...new Set(words.map((word) => SCALES[word] ?? 0.01))];
 }

@@ -13,20 +13,27 @@ export interface Context {
 
 const ABOUT =
   /(?:about|around|roughly|approx\w*\.?|some|circa|close to|near|approach\w*|[~≈]|约为?|大概|大致|差不多)\W{0,3}$/i;
-const ABOUT_AFTER = /^.{0,2}(?:左右|上下|前后|附近)|^来|^ or so|^-?ish/;
+const ABOUT_AFTER = /^.{0,2}(?:左右|上下|前后|附近)|^来|^ or so|^-?ish|^-odd/;
 const ABOVE =
-  /(?:\b(?:over|above|(?:more|higher|greater) than|at least|exceed\w*|topp(?:ed|ing)|tops|(?:we |sur)passed|cleared|beyond|upwards of|just after)|(?<![-=])>|超过?|刚过|破|逾|[高大多]于)了?\W{0,3}$/i;
-const ABOVE_AFTER = /^(?:[多余+]|\S?以上|\S?出头|-plus)/;
+  /(?:\b(?:over|above|(?:more|higher|greater) than|at least|exceed\w*|top(?:s|ped|ping)|(?:will|to|both) top|(?:sur)?passed|(?<!the )past|crossed|broke|north of|cleared|beyond|upwards of|just after)|(?<![-=])>|超|(?<![通经不])过|破|逾|[高大多]于)了?\W{0,3}$/i;
+const ABOVE_AFTER = /^(?:个?多|余|\S?\+|\S?以上|\S?出头|-plus)/;
 const BELOW =
   /(?:nearly|almost|under|below|(?:less|fewer|lower) than|(?:short|shy) of|within|up to|sub-|just before|<|近|不到|不足|[低少小]于|跌破)\W{0,3}$/i;
-const BELOW_AFTER = /^\S{0,2}以[内下]/;
+const NO_MORE = /(?:[不没未]超过?|\bno more than|\bat most)\W{0,3}$/;
+const BELOW_AFTER = /^\S{0,2}(?:以下|[以之]?内(?![存容部]))/;
 /** The ends of a range such as "170–215" may be rounded outwards. */
 const RANGE_BEFORE = /\d[%kKmM万]? ?(?:[–~至到]|to) ?[$€£¥]?$|\d%?-[$€£¥]?$|between \S+ and [$€£¥]?$/;
 const RANGE_AFTER = /^ ?(?:[-–~至到]|to) ?[$€£¥]?\d/;
 
 function hedgesOf({ text }: Mention, { before, after }: Context): { above: boolean; below: boolean; hedged: boolean } {
-  const above = (ABOVE.test(before) && !/跌破$|不超过$/.test(before)) || ABOVE_AFTER.test(after) || /[多余]/.test(text);
-  const below = BELOW.test(before) || BELOW_AFTER.test(after) || /不超过$/.test(before);
+  const above =
+    (ABOVE.test(before) && !/跌破$/.test(before) && !NO_MORE.test(before)) ||
+    ABOVE_AFTER.test(after) ||
+    /[多余]/.test(text);
+  const below = BELOW.test(before) || BELOW_AFTER.test(after) || NO_MORE.test(before);
+  // Figures are read without their sign, so below zero a bound may face either way.
+  if (/(?:零下|minus |[^\w]-)$/.test(before) && (ABOVE_AFTER.test(after) || below))
+    return { above: true, below: true, hedged: true };
   return { above, below, hedged: above || below || ABOUT.test(before) || ABOUT_AFTER.test(after) };
 }
 
@@ -66,24 +73,30 @@ const BYTES = (power: number): number[] =>
 const UNITS: [RegExp, number[]][] = [
   [/^[ -]?(?:ms\b|millisec|毫秒)/i, [0.001]],
   [/^[ -]?(?:s\b|secs?\b|second|秒)/i, [1000]],
-  [/^[ -]?(?:mins?\b|minute|分钟)/i, [60, 60_000]],
-  [/^[ -]?(?:h\b|hrs?\b|hour|个?小时)/i, [60, 3600]],
+  [/^[ -]?(?:mins?\b|minute|分钟)/i, [60, 60_000, 1 / 60]],
+  [/^[ -]?(?:h\b|hrs?\b|hour|个?多?小时)/i, [60, 3600]],
   [/^[ -]?(?:(?:business |working )?day|天|个工作日)/i, [24, 86_400]],
   [/^[ -]?(?:week|周|个?星期)/i, [7]],
-  [/^[ -]?(?:month|个月)/i, []],
+  [/^[ -]?(?:month|个多?月)/i, [30]],
   [/^[ -]?(?:year|年)/i, [12]],
   [/^ ?ki?b?\b/i, BYTES(1)],
   [/^ ?(?:[Mm]i?[Bb]|Mi)\b|^ ?兆/, BYTES(2)],
-  [/^ ?(?:Gi?B?|gi?b)\b|^个G/, BYTES(3)],
+  [/^ ?(?:Gi?B?|gi?b)\b|^个多?G/, BYTES(3)],
   [/^ ?(?:Ti?B?|ti?b)\b/, BYTES(4)],
   [/^ ?(?:g\b|grams?\b|克)/, [0.001]],
+  [/^ ?(?:m\b|met(?:re|er)|米)/, [100, 0.001]],
+  [/^ ?(?:cm\b|厘米)/, [10, 0.01]],
+  [/^ ?斤/, [0.5]],
   [/^ ?MM\b/, [1e6]],
-  [/^ ?个点/, [0.01]],
-  [/^ ?(?:km\b|kg\b|[kMG](?:Wh?|bps|Hz)\b|[lL]\b|lit(?:re|er)|tonne|公里|千米|公斤|千克|吨)/, [1000]],
+  [/^ ?(?:km\b|kg\b|[kMG](?:Wh?|bps|Hz)\b|[lL]\b|lit(?:re|er)|cores?\b|核|tonne|公里|千米|公斤|千克|吨)/, [1000]],
   [/^ ?(?:°|℃|度|[x×倍]|美?元|块|dollars|euros|pounds|yuan|USD|EUR|GBP|CNY)/, []],
 ];
 
 export const CURRENCY_BEFORE = /(?:[$€£¥￥]|USD|EUR|GBP|CNY|RMB) ?$/;
+
+export function isMoney({ before, after }: Context): boolean {
+  return CURRENCY_BEFORE.test(before) || /^ ?(?:[美欧]?元|块|dollars?\b|euros?\b|USD|EUR|GBP)/.test(after);
+}
 
 /** The values that round to the figure as it is written. */
 function bounds(figure: Figure, context: Context): [low: number, high: number] {
@@ -93,21 +106,26 @@ function bounds(figure: Figure, context: Context): [low: number, high: number] {
   let round = step;
   if (step >= 1) while (value % (round * 10) === 0 && round < 1e24) round *= 10;
   // "The mid-70s" is a decade.
-  if (/^(?:'?s| range)\b/.test(after) && /(?:the|mid|low|high|upper|lower)[ -][$€£]?$/.test(before))
+  if (/^(?:'?s| range)\b/.test(after) && /(?:the|mid|low|high|upper|lower|0s (?:and|to))[ -][$€£]?$/i.test(before))
     return [value, value + round];
   const { above, below, hedged } = hedgesOf(figure, context);
   // "About 2.5" is rounded to a half.
-  if (hedged && step === 0.1 && value % 1 === 0.5) round = 0.5;
-  // Unhedged, 480,000 is rounded but 500 and 55010 are meant exactly.
-  const rounded = hedged || (round >= step * (figure.scale > 1 ? 10 : 100) && value >= round * 10);
-  const half = Math.max(step / 2, rounded ? Math.min(round / 2, value * 0.1) : 0);
+  if ((hedged || durationAt(figure, context)) && step === 0.1 && value % 1 === 0.5) round = 0.5;
+  // Unhedged, 480,000 is rounded, 4,000 only a little, and $500 and 55010 are meant exactly.
+  const rounded = hedged || round === 0.5 || (round >= step * (figure.scale > 1 ? 10 : 100) && value >= round * 10);
+  const half = Math.max(
+    step / 2,
+    Math.min(round / 2, value * (rounded ? 0.1 : round >= (isMoney(context) ? 1000 : 100) ? 0.02 : 0)),
+  );
   // A bound such as "under 25" is picked for being round, and may lie further off than a rounding.
   const isBound =
     !/nearly|almost|近/i.test(before) && (value / round < 10 || (value / round < 100 && (value / round) % 5 === 0));
-  const reach = Math.max(step, isBound ? value * 0.25 : Math.min(round, value * 0.25));
+  const reach = Math.max(step, isBound ? value * 0.3 : Math.min(round, value * 0.25));
   const outwards = value >= 10 ? Math.min(round, value * 0.1) : 0;
   const down = below ? reach : Math.max(half, RANGE_BEFORE.test(before) ? outwards : 0);
-  const up = above ? reach : Math.max(half, RANGE_AFTER.test(after) ? outwards : 0);
+  // 12,860 may be cut short to 1.28万, and 十八块六 is 18 and a bit.
+  const cut = (figure.scale > 1 && value / step >= 100) || /^块[一二三四五六七八九]/.test(after) ? step * 0.99 : 0;
+  const up = above ? reach : Math.max(half, cut, RANGE_AFTER.test(after) ? outwards : 0);
   return [Math.max(value / 2, value - down), value + up];
 }
 
@@ -124,15 +142,28 @@ export function optionsFor(mention: Mention, context: Context, wanted: Wanted): 
     ...(isFigure ? rangesOf(mention, context) : []).map(([low, high]) => [wanted.range(low, high)]),
     ...(isFigure ? keysOf(mention, context) : mention.asks).map((key) => [wanted.key(key)]),
   ];
-  if (!isFigure && hedgesOf(mention, context).hedged) {
+  if (!isFigure && (hedgesOf(mention, context).hedged || mention.text.endsWith('半'))) {
     for (const key of mention.rounded ?? []) options.push([wanted.key(key)]);
   }
+  if (!isFigure && mention.assembled) options.push(mention.assembled.map((key) => wanted.key(key)));
   if (exact) options.push(exact.map((value) => wanted.range(value, value)));
   if (exact && mention.text.includes(' ')) options.push(exact.map((value) => wanted.key(`part:${value}`)));
   // A phone number may be grouped in any way, and a card named by its last digits.
-  const isGrouped = mention.kind === 'identifier' && /^(?=.{10})\d+(?:-\d+)+$/.test(mention.text);
-  const isTail = /^\d{4}$/.test(mention.text) && /(?:ending(?: in| with)?|尾号为?|[*•]{2}) ?$/.test(context.before);
-  return isGrouped || isTail ? [...options, [wanted.phrase(fold(mention.text))]] : options;
+  const groups = `${/[\d ()（）-]*$/.exec(context.before)?.[0]}${mention.text}${/^[\d ()（）-]*/.exec(context.after)?.[0]}`;
+  if (
+    /^\D*\d+\D+\d/.test(groups) &&
+    /^\d{8,}$/.test(fold(groups)) &&
+    !groups.includes('.') &&
+    !mention.text.includes(',') &&
+    mention.kind !== 'date'
+  )
+    options.push([wanted.phrase(fold(groups))]);
+  const isTail =
+    /^\d{4}$/.test(mention.text) &&
+    /(?:ending(?: in| with)?|尾号[为是]?|[后末][四4]位[为是]?|last (?:four|4)(?: digits)?:?|[*•]{2}) ?$/.test(
+      context.before,
+    );
+  return isTail ? [...options, [wanted.phrase(fold(mention.text))]] : options;
 }
 
 /** Any part of "1 h 54 min" or "5分12秒" stands for the whole. */
@@ -146,8 +177,9 @@ function rangesOf(figure: Figure, context: Context): [low: number, high: number]
   const { before, after } = context;
   const [low, high] = bounds(figure, context);
   const factors = [1, figure.maybeTimes ?? 1, 1 / per, ...(figure.scale === 1 && per === 1 ? context.scales : [])];
-  // A table or a "52/30/18" split may leave the percent sign out.
-  const standsAlone = before + after === '' || /^\/\d/.test(after) || /\d\/$/.test(before);
+  // A table, a score or a "52/30/18" split may leave the percent sign out.
+  const standsAlone =
+    before + after === '' || /^(?:[/:]\d|分(?!钟))/.test(after) || /(?:\d[/:]|(?:score|得分)\D{0,4})$/.test(before);
   if (standsAlone && per === 1 && value / step >= 10 && value < 100) factors.push(0.01);
   const ranges = [...new Set(factors)].map((factor): [number, number] => [low * factor, high * factor]);
   // One digit in another unit would match too much: "5 days" would trace to any number from 108 to 132.
@@ -158,7 +190,8 @@ function rangesOf(figure: Figure, context: Context): [low: number, high: number]
   const duration = durationAt(figure, context);
   if (duration && duration.parts > 1) {
     const { seconds, step: last } = duration;
-    for (const unit of [0.001, 1, 60]) ranges.push([(seconds - last / 2) / unit, (seconds + last / 2) / unit]);
+    for (const unit of [0.001, 1, 60, 3600, 86_400, 2_592_000])
+      ranges.push([(seconds - last / 2) / unit, (seconds + last / 2) / unit]);
   }
   // "1 in 4" and "7 out of 10" are shares.
   const [, some, all] =
@@ -167,9 +200,11 @@ function rangesOf(figure: Figure, context: Context): [low: number, high: number]
   if (share < 1 && [Number(some), Number(all)].includes(value)) {
     for (const whole of [1, 100]) ranges.push([whole * share * 0.9, whole * share * 1.1]);
   }
+  // A ratio of 1.07 is a rise of 7%.
+  if (per === 100) ranges.push([1 + low / 100, 1 + high / 100]);
   // Payment systems count in cents.
-  if (/^[\d,]+\.\d\d$/.test(text) && value >= 0.11 && CURRENCY_BEFORE.test(before))
-    ranges.push([value * 100, value * 100]);
+  if (value > 0.1 && figure.scale === 1 && isMoney(context))
+    ranges.push(step === 0.01 ? [low * 100, high * 100] : [value * 100, value * 100]);
   return ranges;
 }
 
@@ -184,10 +219,15 @@ function keysOf(figure: Figure, context: Context): string[] {
   if (/^(?:[-~至到]\d\d?)?[点时]|^ o'clock|^ in the (?:morn|afternoon|even)/.test(after)) {
     keys.push(`hour:${value % 24}`, `hour:${value + 12}`);
   }
-  if (/^\d\d?\.\d\d?$/.test(figure.text) && /[(（]$/.test(before))
+  if (/^\d\d?\.\d\d?$/.test(figure.text) && (/[(（]$|\d[–~-]$/.test(before) || /^(?:[才到前起号]|[–~-]\d)/.test(after)))
     keys.push(`date:${figure.text.replace(/\.0?/, '-')}`);
+  // A bare hour: "8-12", "until 4", "just before 6".
+  const isHour =
+    /(?:\b(?:at|by|until|till|before|after) |\d[–-])$/.test(before) || /^[–-]\d\d?(?! ?\p{L}|\d)/u.test(after);
+  if (isHour && isCount(figure, context)) keys.push(`time:${value}:0`, `time:${value + 12}:0`);
+  if (/just (?:before|after) $/.test(before)) keys.push(`hour:${value}`, `hour:${value + 12}`);
   if (isYear(figure, context)) keys.push(`year:${value}`);
-  if (/ ['’]$/.test(before)) keys.push(`year:${2000 + value}`);
+  if (/ ['’]$|\b\d\d\/$/.test(before)) keys.push(`year:${2000 + value}`);
   keys.push(...scopeKeys(figure, context));
   const duration = durationAt(figure, context);
   if (duration) keys.push(`seconds:${duration.seconds}`);
@@ -199,7 +239,7 @@ function keysOf(figure: Figure, context: Context): string[] {
   if (!isCount(figure, context)) return keys;
   const isSome =
     /^(?: (?:out )?of|th)\b/.test(after) || /(?:top|first|last|other|其中有?|中有|前|其余) ?$/i.test(before);
-  return [...keys, `count:${value}`, ...(value <= 5 || isSome ? [`some:${value}`] : [])];
+  return [...keys, `count:${value}`, `among:${value}`, ...(value <= 5 || isSome ? [`some:${value}`] : [])];
 }
 
 /** What converts between units, and so needs no source. Powers of ten are constants too. */
@@ -210,7 +250,7 @@ const CONSTANTS = new Set([
   ...[2, 4, 5].map((places) => Number(Math.PI.toFixed(places))),
 ]);
 
-export function isConstant({ value, per }: Figure, { before, after }: Context): boolean {
+function isConstant({ value, per }: Figure, { before, after }: Context): boolean {
   const fraction = `${/\d+\s*\/\s*$/.exec(before)?.[0] ?? ''} ${value} ${/^\s*\/\s*\d+/.exec(after)?.[0] ?? ''}`;
   const isFahrenheit = /\b(?:5\s*\/\s*9|9\s*\/\s*5)\b/.test(fraction);
   return per === 1 && (CONSTANTS.has(value) || Number.isInteger(Math.log10(value)) || isFahrenheit);

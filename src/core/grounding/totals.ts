@@ -31,7 +31,7 @@ const STARTS_TOTAL = new RegExp(`^[^\\p{L}]*(?:${TOTAL_WORD})(?![a-z])`, 'iu');
 const TOTAL_LINE = /\b(?:(?:sub)?totals?|sum|overall|(?:al)?together)\b|[合总小]计|总[数和额]|共计? ?\d/i;
 const TOTAL_BEFORE =
   /(?:\b(?:total(?:s|l?ing)?|sum|(?:al)?together|combined|adds? up to)\b(?: [a-z]+){0,3}|合计|总计|共计?|总[数和额][为是]?|=)[^\p{L}\d]{0,5}$/iu;
-const TOTAL_AFTER = /^(?: ?\p{L}+)? (?:in total|in all|total|altogether|combined)\b/iu;
+const TOTAL_AFTER = /^(?: ?\p{L}+(?: \p{L}+)?)? (?:in total|in all|total|altogether|combined)\b/iu;
 const PARTIAL =
   /\b(?:top|largest|biggest|main|first|includ\w+|sample|excerpt|selected|some|such as)\b|其中|前[\d一二三四五六七八九十]|主要|部分|包括|…|\.{3}/i;
 /** Lines with these labels are not all terms of one sum. */
@@ -138,7 +138,7 @@ function proseTotals(line: string, at: (start: number) => string): Total[] {
     const later = alike(total, amounts.slice(index + 1));
     // Units are a guess from the next word, so a sum is also tried without them.
     const any = alike({ ...total, unit: '' }, amounts.slice(0, index));
-    const tails = [earlier, any]
+    const tails = [earlier, any, earlier.filter(({ unit }) => unit === total.unit)]
       .flatMap((list) => list.map((_, from) => list.slice(from)))
       .filter((parts) => parts.length > 1);
     const heads = later.map((_, to) => later.slice(0, to + 1)).filter((parts) => parts.length > 1);
@@ -179,7 +179,10 @@ function runOf(lines: readonly Line[], from: number, by: 1 | -1, total: Amount):
 /** A line such as "Total: 459" under lines that each hold one amount of its kind. Over them, it can only be confirmed. */
 function listTotals(lines: readonly Line[], index: number): Total[] {
   const line = lines[index];
-  if (!line || line.text.length > 200 || !TOTAL_LINE.test(line.text)) return [];
+  const next = lines[index + 1]?.group ?? '';
+  // A line that leads into a list may give its total without saying so.
+  const leadsIn = next.startsWith('list') && next !== line?.group;
+  if (!line || line.text.length > 200 || !(leadsIn || TOTAL_LINE.test(line.text))) return [];
   return amountsOf(line.text).flatMap((total) => {
     const { parts, end } = runOf(lines, index - 1, -1, total);
     const lead = lines[end]?.text ?? '';
