@@ -1,6 +1,6 @@
 // The worker: where the project, the activities, the workflow bundle and the observers are wired together.
 import { Context } from '@temporalio/activity';
-import { type InjectedSinks, NativeConnection, Worker } from '@temporalio/worker';
+import { type InjectedSinks, NativeConnection } from '@temporalio/worker';
 import type { Dependencies } from './activities/context.js';
 import { createActivities } from './activities/index.js';
 import { createTelemetry } from './activities/telemetry.js';

@@ -1,6 +1,5 @@
 // The protocol for models with no function calling: tools are described in the prompt, and calls are read from text.
 import { isRecord } from '../core/json.js';
-import { asData } from '../core/text.js';
 import type { ToolSpec } from '../core/transcript.js';
 import { encodeBody, part, toJson } from './body.js';
 import { chatSettings } from './chat.js';
@@ -64,7 +63,8 @@ function toolGuide(tools: readonly ToolSpec[], parallelCalls: boolean): string {
 
 function contentOf(turn: Turn): string {
   if (turn.role === 'user') return turn.text;
-  if (turn.role === 'tool') return asData(turn.tool, turn.text);
+  // Small models copy a tag around a result in place of answering. Every line is quoted, so a result cannot end early.
+  if (turn.role === 'tool') return `The tool ${turn.tool} returned:\n${turn.text.replace(/^/gm, '> ')}`;
   const actions = turn.entry.calls.map((call) => ({ action: call.name, params: call.arguments }));
   if (actions.length === 0) return turn.entry.text;
   return `${turn.entry.text}\n${toJson(actions.length > 1 ? actions : actions[0])}`.trim();

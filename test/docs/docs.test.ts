@@ -29,7 +29,7 @@ test("the docs' TypeScript compiles against the public exports", (t) => {
   };
   const folder = tempFolder(t, {
     ...Object.fromEntries(samples),
-    'tsconfig.json': JSON.stringify({ compilerOptions }),
+    'tsconfig.json': JSON.stringify({ compilerOptions, include: ['*.mts', join(root, 'src/**/*.d.ts')] }),
   });
   symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'), 'junction');
   expect(samples.length).toBeGreaterThan(5);
