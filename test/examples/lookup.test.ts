@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { checkSuite, readSuite } from '../../src/project/eval-suite.js';
+import { checkCase, readSuite } from '../../src/project/eval-suite.js';
 import { answer, call, type ScriptedRequest } from '../../src/testing/index.js';
 import { lastResult, useExample } from './support.js';
 
@@ -66,7 +66,7 @@ it("gives each query's rows only to their own department, and has no free SQL", 
 it('has 100 eval cases, whose expected facts are what their expected calls give', async (context) => {
   const { project, root } = await open(context, { script: [] });
   const suite = await readSuite(root, 'lookup');
-  await checkSuite(project, suite);
+  for (const one of suite.cases) await checkCase(project, suite, one);
   expect(suite.cases).toHaveLength(100);
   let examined = 0;
   for (const { name, tags, user, expect: expected } of suite.cases) {
