@@ -5,7 +5,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { ConfigError } from '../core/errors.js';
 import { isRecord, type JsonObject } from '../core/json.js';
 import { messageOf } from '../core/text.js';
-import { decodeText } from '../tools/decode.js';
+import { decodeText, guessOf } from '../tools/decode.js';
 import { ToolError } from '../tools/errors.js';
 import { exists, withSlashes } from '../tools/paths.js';
 import { onTable } from '../tools/tables/calls.js';
@@ -88,7 +88,7 @@ export async function itemsOfFile(file: string, label: string): Promise<ItemList
 /** Runs in a thread. Rows that the reader set aside are reported, since each may have been meant as an item. */
 export async function tableItems(source: TableFile): Promise<ItemList> {
   const { loadTable } = await import('../tools/tables/table.js');
-  const { headerRow, columns, body, skipped } = await loadTable(source);
+  const { headerRow, columns, body, skipped, grid, notes: doubts } = await loadTable(source);
   // In a plain list, the first item would be taken for the name of the column and never run.
   const lone = columns.length === 1 ? (columns[0]?.name ?? '') : 'task';
   const isItem = !/^task$/i.test(lone) && (!TABLE_FILE.test(source.file) || /( .*){3}|[.?!。？！]$/.test(lone));
@@ -106,17 +106,20 @@ export async function tableItems(source: TableFile): Promise<ItemList> {
   const notes = skipped
     .filter(({ reason }) => reason !== 'blank')
     .map(({ reason, count, rows, example }) => `Left out ${count} row(s) from row ${rows[0]} (${reason}): ${example}`);
-  return { entries, notes };
+  // What follows a first sentence is advice on options that a batch does not have.
+  notes.push(...doubts.map((doubt) => doubt.replace(/(?<=\.) .*/, '')));
+  return { entries, notes: [...notes, ...encodingNotes(source.label, guessOf(grid.encoding, undefined))] };
 }
 
 /** A line that is no JSON object, and no comment, fails as its own item. */
 async function jsonItems(file: string, label: string): Promise<ItemList> {
-  const { text } = await decodeText(await readFile(file));
+  const { text, guessedEncoding } = await decodeText(await readFile(file));
+  const notes = encodingNotes(label, guessedEncoding);
   if (/^\s*\[/.test(text)) {
     try {
       return {
         entries: (JSON.parse(text) as unknown[]).map((value, at) => entryOf(value, `Item ${at + 1}`)),
-        notes: [],
+        notes,
       };
     } catch (error) {
       throw new ConfigError(`${label} is not a JSON list: ${messageOf(error)}`);
@@ -133,7 +136,13 @@ async function jsonItems(file: string, label: string): Promise<ItemList> {
       entries.push({ fields: {}, problem: `Line ${at + 1} is not one JSON object: ${messageOf(error)}` });
     }
   }
-  return { entries, notes: [] };
+  return { entries, notes };
+}
+
+function encodingNotes(label: string, guess: string | undefined): string[] {
+  return guess === undefined
+    ? []
+    : [`${label} was read as ${guess}, a guess. If its letters are wrong, save it as UTF-8.`];
 }
 
 function entryOf(value: unknown, where: string): Entry {

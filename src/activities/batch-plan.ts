@@ -9,6 +9,7 @@ import { emptyResult, type RunInput } from '../core/run.js';
 import { UNDECODABLE } from '../core/signals.js';
 import { clip, messageOf } from '../core/text.js';
 import type { Agent } from '../project/agent.js';
+import { FILE_WRITERS } from '../project/eval-tools.js';
 import { parseOrExplain } from '../project/problems.js';
 import type { Project } from '../project/project.js';
 import { checkInput, findAgent, parseInput } from '../project/task.js';
@@ -19,8 +20,6 @@ import { BatchStore, type Entry, type Manifest, type Settings } from './batch-st
 const DEFAULT_CONCURRENCY = 20;
 const TASK_FIELDS = ['task', 'Task', 'TASK'];
 const SOURCES = ['file', 'files', 'items', 'snapshot', 'retry'] as const;
-/** They write only where the workspace lets them, which without `allow.write` is the run's own folder. */
-const FILE_WRITERS = ['write_file', 'edit_file', 'make_chart', 'query_table'];
 
 const name = z.string().min(1);
 const inputSchema = z.strictObject({

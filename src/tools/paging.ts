@@ -1,3 +1,4 @@
+import { jsonBytes } from '../core/compaction.js';
 import { MAX_INLINE_RESULT_BYTES } from '../core/tool.js';
 
 /** What a page may hold, leaving room under the inline limit for the fields around it. */
@@ -5,10 +6,6 @@ export const PAGE_BYTES = MAX_INLINE_RESULT_BYTES - 1024;
 
 const LONGEST_WORD = 512;
 const IN_WORD = /[!#-&(-+\--~]/;
-
-export function jsonBytes(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
-}
 
 /**
  * Moves a cut back to the start of the word that it falls in. Half of a secret would pass redaction, and half of a

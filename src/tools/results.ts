@@ -2,13 +2,14 @@
 // it can be neither guessed nor made to name other content.
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { jsonBytes } from '../core/compaction.js';
 import { isRecord, type Json, type JsonObject } from '../core/json.js';
 import { HANDLE_PATTERN, type StoredResult } from '../core/transcript.js';
 import type { BlobStore } from '../storage/blobs.js';
 import { defineTool, type ToolDefinition } from './definition.js';
 import { ToolError } from './errors.js';
 import { arrayOf, objectOf } from './mend-schema.js';
-import { excerpt, jsonBytes, literalPattern, PAGE_BYTES, pageEnd } from './paging.js';
+import { excerpt, literalPattern, PAGE_BYTES, pageEnd } from './paging.js';
 import { toolSpec } from './schema.js';
 
 /** The largest result that is kept, and the most that the handles of one call may stand for. */

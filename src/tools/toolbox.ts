@@ -108,6 +108,12 @@ export function createToolbox({ root, data, blobs, redactor, find }: ToolboxOpti
     if (!checked.ok) throw new ToolError(checked.message);
     const input = checked.value as JsonObject;
     const effect = tool.effectOf?.(input) ?? tool.effect;
+    // A declared read may be run with no claim, and again after a crash.
+    if (tool.effect === 'read' && effect !== 'read') {
+      throw new ToolError(`${tool.name} did not run: it is declared a read, and its effectOf says "${effect}".`, {
+        next: `tell the user to declare effect: '${effect}'. effectOf can only narrow that.`,
+      });
+    }
     if (effect !== 'read' && hasRedactionMark(JSON.stringify(expanded))) {
       throw new ToolError(`${tool.name} did not run: its arguments hold the mark of a redacted secret.`, {
         cause: 'the text came from a result in which a secret was hidden. Writing the mark would destroy the secret.',

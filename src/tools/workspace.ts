@@ -11,6 +11,7 @@ import type { Workspace } from './definition.js';
 import { RetryableError, ToolError } from './errors.js';
 import { exists, isPrivate, isWithin, OUTPUTS, realPathOf, withSlashes } from './paths.js';
 import { requireResult } from './results.js';
+import { includesHost } from './web/hosts.js';
 
 const DATA = 'data';
 
@@ -79,7 +80,7 @@ class ConfinedWorkspace implements CallWorkspace {
     const named = isWithin(places.own, inProject);
     if (!named && covers(places, places.write, inProject)) return { path: inProject, inOutput: false };
     const real = named ? inProject : await this.ownTarget(path);
-    if (!real || (!named && (await aimsAtProject(places, path, inProject)))) {
+    if (!real || (!named && (await aimsAtProject(places, this.options.data, path, inProject)))) {
       throw new ToolError(`"${path}" is outside what this agent may write. Nothing was changed.`, {
         next: `a path under ${this.listed('write')}, such as ${OUTPUTS}/${basename(path) || 'result.txt'}.`,
       });
@@ -163,7 +164,9 @@ class ConfinedWorkspace implements CallWorkspace {
 
 function locate(root: string, data: string | undefined, path: string): string {
   const written = resolve(root, path);
-  return data && isWithin(join(root, DATA), written) ? join(data, relative(join(root, DATA), written)) : written;
+  // The stand-in may lie inside the folder that it replaces, and a real path in it must not be moved again.
+  if (!data || !isWithin(join(root, DATA), written) || (isAbsolute(path) && isWithin(data, path))) return written;
+  return join(data, relative(join(root, DATA), written));
 }
 
 async function findPlaces({ root: given, data, allow, output }: WorkspaceOptions): Promise<Places> {
@@ -173,11 +176,16 @@ async function findPlaces({ root: given, data, allow, output }: WorkspaceOptions
   const root = await realpath(given);
   const real = async (path: string): Promise<string> =>
     (await realPathOf(locate(root, data, path))) ?? locate(root, data, path);
+  // An entry above `data`, such as `.`, covers its stand-in too.
+  const granted = (entries: string[]): Promise<string[]> => {
+    const above = data && entries.some((entry) => isWithin(resolve(root, entry), join(root, DATA)));
+    return Promise.all([...entries, ...(above ? [DATA] : [])].map(real));
+  };
   const [own, outputs, read, write] = await Promise.all([
     real(resolve(output.dir)),
     real(OUTPUTS),
-    Promise.all(allow.read.map(real)),
-    Promise.all(allow.write.map(real)),
+    granted(allow.read),
+    granted(allow.write),
   ]);
   return { root, own, outputs, read, write };
 }
@@ -188,10 +196,15 @@ function covers({ outputs }: Pick<Places, 'outputs'>, entries: string[], path: s
 }
 
 /** Saving such a path in the output folder would let the model believe that it had changed the project. */
-async function aimsAtProject(places: Places, path: string, inProject: string): Promise<boolean> {
+async function aimsAtProject(
+  places: Places,
+  data: string | undefined,
+  path: string,
+  inProject: string,
+): Promise<boolean> {
   const names = relative(places.root, resolve(places.root, path)).split(sep);
   const depth = names[0] === OUTPUTS ? 2 : 1;
-  if (names.length > depth) return exists(join(places.root, ...names.slice(0, depth)));
+  if (names.length > depth) return exists(locate(places.root, data, join(...names.slice(0, depth))));
   return depth === 1 && covers(places, places.read, inProject) && exists(inProject);
 }
 
@@ -206,23 +219,23 @@ async function missing(path: string, real: string, mayList: (folder: string) => 
 
 /** What both allow. */
 export function intersectAllow(a: Allow, b: Allow): Allow {
-  const both = (kind: keyof Allow): string[] => a[kind].filter((item) => b[kind].includes(item));
+  const both = (kind: keyof Allow, includes?: (wide: string, narrow: string) => boolean): string[] => {
+    const kept = (own: string[], other: string[]): string[] =>
+      own.filter((item) => other.some((entry) => entry === item || includes?.(entry, item)));
+    return [...new Set([...kept(a[kind], b[kind]), ...kept(b[kind], a[kind])])];
+  };
   return {
-    read: intersectPaths(a.read, b.read),
-    write: intersectPaths(a.write, b.write),
-    hosts: both('hosts'),
+    read: both('read', includesPath),
+    write: both('write', includesPath),
+    hosts: both('hosts', includesHost),
     commands: both('commands'),
-    databases: both('databases'),
+    databases: both('databases', (database, query) => query.startsWith(`${database}.`)),
   };
 }
 
-function intersectPaths(a: string[], b: string[]): string[] {
+function includesPath(wide: string, narrow: string): boolean {
   // Entries that start from different places cannot be compared without the project folder, so they share nothing.
   const origin = (path: string): string =>
     isAbsolute(path) ? '/' : (/^(\.\.[\\/]?)*/.exec(normalize(path))?.[0] ?? '');
-  const under = (entries: string[], path: string): boolean =>
-    entries.some((entry) => origin(entry) === origin(path) && covers({ outputs: OUTPUTS }, [entry], path));
-  return [
-    ...new Set([...a.filter((path) => b.includes(path) || under(b, path)), ...b.filter((path) => under(a, path))]),
-  ];
+  return origin(wide) === origin(narrow) && covers({ outputs: OUTPUTS }, [wide], narrow);
 }

@@ -136,6 +136,13 @@ onBothDatabases('knowledge', (site) => {
     expect((await search(all, 'receipt')).indexed).toBe(1);
   });
 
+  test('names the encoding that it guessed for a source', async () => {
+    const place = await site();
+    write(place.root, { 'docs/menu.txt': Buffer.from('Un café à la crème, et une crêpe', 'latin1') });
+    const found = await caller(place.open(), place.root, ['docs'])('search_knowledge', { query: 'creme' });
+    expect(found.guessedEncodings).toEqual(['windows-1252']);
+  });
+
   test('never gives an agent a document that it may not read, though another agent indexed it', async () => {
     const place = await site();
     const model = embedder();

@@ -289,3 +289,9 @@ describe('large results', () => {
     expect(await project().refusal('read_result', { handle: 'result:../x' })).toContain('no stored result');
   });
 });
+
+test('a declared read cannot turn into a write, which would be repeated after a crash', async () => {
+  const run = vi.fn();
+  expect(await project().refusal(tool({ effectOf: () => 'write', run }))).toContain("declare effect: 'write'");
+  expect(run).not.toHaveBeenCalled();
+});

@@ -194,3 +194,34 @@ test.each([
   );
   expect(both).toMatchObject({ read: shared, hosts: ['y'] });
 });
+
+test.each([
+  ['hosts', ['*'], ['*.example.com'], ['*.example.com']],
+  ['hosts', ['Example.com'], ['https://example.com:8443'], ['https://example.com:8443']],
+  ['hosts', ['example.com:80'], ['example.com:81'], []],
+  ['hosts', ['*'], ['intranet'], []],
+  ['databases', ['shop'], ['shop.my_orders', 'shops.all'], ['shop.my_orders']],
+])('narrowed %s %j and %j share %j', (kind, a, b, shared) => {
+  const [first, second] = [allowSchema.parse({ [kind]: a }), allowSchema.parse({ [kind]: b })];
+  expect([intersectAllow(first, second)[kind], intersectAllow(second, first)[kind]]).toEqual([shared, shared]);
+});
+
+test.each([
+  ['data/march', 'data'],
+  ['../elsewhere', 'data'],
+  ['../elsewhere', '.'],
+])('the stand-in %s is read whole, and alone, under %s', async (data, entry) => {
+  const contents = {
+    [`${data}/a.txt`]: 'a',
+    [`${data}/week/b.txt`]: 'b',
+    [`${data}/.env`]: 'x',
+    [`${data}/../old.txt`]: 'x',
+  };
+  const { value, refusal } = project(contents, { read: [entry] }, data);
+  const { files } = await value('list_files', { path: 'data' });
+  expect(files.map(({ path }) => path)).toEqual(['data/a.txt', 'data/week/b.txt']);
+  expect(await refusal('read_file', { path: `${data}/../old.txt` })).toMatch(/outside|does not exist/);
+  expect(await refusal('write_file', { path: 'data/a.txt', content: 'x' })).toContain(
+    'outside what this agent may write',
+  );
+});

@@ -1,3 +1,4 @@
+import { guessOf } from '../decode.js';
 import type { TableFile } from '../tables/options.js';
 import { type Provenance, provenance } from '../tables/results.js';
 import { textGrid } from '../tables/source.js';
@@ -8,7 +9,12 @@ import type { ChartRequest } from './request.js';
 
 interface Chart {
   svg: string;
-  summary: Provenance & { type: string; x: string; series: { name: string; points: number }[] };
+  summary: Provenance & {
+    type: string;
+    x: string;
+    series: { name: string; points: number }[];
+    guessedEncoding?: string;
+  };
 }
 
 export async function chartOfFile(source: TableFile, request: ChartRequest): Promise<Chart> {
@@ -26,5 +32,9 @@ function chartOf(table: Table, request: ChartRequest): Chart {
     name,
     points: ys.reduce((count, y) => count + (Number.isNaN(y) ? 0 : 1), 0),
   }));
-  return { svg: draw(plot), summary: { type: plot.type, x: plot.xLabel, series, ...provenance(table, plot.notes) } };
+  const guessedEncoding = guessOf(table.grid.encoding, request.encoding || undefined);
+  return {
+    svg: draw(plot),
+    summary: { type: plot.type, x: plot.xLabel, series, guessedEncoding, ...provenance(table, plot.notes) },
+  };
 }

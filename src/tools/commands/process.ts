@@ -1,5 +1,5 @@
 // Runs one program to its end, or ends it with everything that it started.
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -56,6 +56,7 @@ export async function runProcess({ command, args, cwd, env, stdin }: Launch, sig
   const stderr = capture(child.stderr);
   const killGroup = (): boolean => send(WINDOWS ? pid : -pid, 'SIGKILL');
   process.once('exit', killGroup);
+  const dismiss = WINDOWS ? undefined : watchOver(pid);
   try {
     await once(child, 'exit', { signal });
     await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
@@ -64,11 +65,28 @@ export async function runProcess({ command, args, cwd, env, stdin }: Launch, sig
     throw error;
   } finally {
     process.off('exit', killGroup);
+    dismiss?.();
     child.stdout.destroy();
     child.stderr.destroy();
   }
   if (child.exitCode === null) throw new Error(`${command} was ended by ${child.signalCode} before it finished.`);
   return { exitCode: child.exitCode, stdout: await stdout(), stderr: await stderr() };
+}
+
+/**
+ * A worker that is killed runs no handler, and the program would go on beside its own retry. So a shell waits on a
+ * pipe that only this process holds, and ends the group if the pipe closes before it is dismissed.
+ */
+function watchOver(group: number): () => void {
+  const script = 'read line || kill -s KILL -- "-$0"';
+  const watcher = spawn('/bin/sh', ['-c', script, String(group)], {
+    detached: true,
+    env: {},
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  // An image with no shell still runs commands.
+  watcher.on('error', () => undefined).stdin?.on('error', () => undefined);
+  return () => void watcher.stdin?.end('\n');
 }
 
 function capture(stream: Readable): () => Promise<string> {

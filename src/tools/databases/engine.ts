@@ -36,6 +36,11 @@ export function exactNumber(digits: string): number | string {
   return Math.abs(number) <= Number.MAX_SAFE_INTEGER && String(number) === plain ? number : digits;
 }
 
+/** Whether parsing this JSON could round one of its whole numbers. */
+export function holdsLongNumber(json: string): boolean {
+  return /(^|[:,[])\s*-?\d{16}/.test(json);
+}
+
 export function toCell(value: unknown): Json {
   if (typeof value === 'bigint') return exactNumber(String(value));
   if (typeof value === 'number' && !Number.isFinite(value)) return String(value);

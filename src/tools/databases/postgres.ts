@@ -2,7 +2,16 @@ import { addAbortListener } from 'node:events';
 import pg from 'pg';
 import { messageOf } from '../../core/text.js';
 import { RetryableError } from '../errors.js';
-import { type Engine, exactNumber, MAX_RESULT_BYTES, type Rows, type Statement, TOO_LARGE, toCell } from './engine.js';
+import {
+  type Engine,
+  exactNumber,
+  holdsLongNumber,
+  MAX_RESULT_BYTES,
+  type Rows,
+  type Statement,
+  TOO_LARGE,
+  toCell,
+} from './engine.js';
 
 const TABLES = `
   SELECT c.oid::regclass::text AS "table",
@@ -25,7 +34,8 @@ const { BOOL, BYTEA, FLOAT4, FLOAT8, INT2, INT4, INT8, JSON: JSON_TEXT, JSONB, N
 /** Any other type stays as Postgres writes it: pg would move a date into the worker's time zone. */
 function getTypeParser(type: number): (text: string) => unknown {
   if ([INT2, INT4, INT8, NUMERIC].includes(type)) return exactNumber;
-  return [BOOL, BYTEA, FLOAT4, FLOAT8, JSON_TEXT, JSONB].includes(type) ? pg.types.getTypeParser(type) : String;
+  if ([JSON_TEXT, JSONB].includes(type)) return (text) => (holdsLongNumber(text) ? text : JSON.parse(text));
+  return [BOOL, BYTEA, FLOAT4, FLOAT8].includes(type) ? pg.types.getTypeParser(type) : String;
 }
 
 export function openPostgres(url: string, timeoutMs: number): Engine {

@@ -34,6 +34,7 @@ export const countKeywordsTool = defineTool({
     return {
       counts: sum(counted),
       filesCounted: counted.length,
+      guessedEncodings: scan.guessedEncodings,
       ...(perFile && { perFile: counted.map((file) => ({ path: file.path, counts: sum([file]) })) }),
       ...skippedFields(left),
     };

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { dirname, extname, join } from 'node:path';
 import { createRedactor } from '../../core/secrets.js';
 import { messageOf } from '../../core/text.js';
-import { decodeText } from '../decode.js';
+import { type Decoded, decodeText } from '../decode.js';
 import { ToolError } from '../errors.js';
 import { explainFault, withSlashes } from '../paths.js';
 import { convertHtml } from './html.js';
@@ -17,6 +17,8 @@ export interface ReadOptions {
   /** Gives an HTML file's source. */
   raw?: boolean;
 }
+
+export type Extracted = Omit<Decoded, 'encoding'>;
 
 export type Format = 'pdf' | 'docx' | 'html' | 'text';
 
@@ -41,7 +43,7 @@ export async function readBytes(path: string, limit = MAX_FILE_BYTES): Promise<B
 }
 
 /** As `decodeText`, but refuses what is not text. */
-export async function plainText(bytes: Buffer, named?: string): Promise<{ text: string; encoding: string }> {
+export async function plainText(bytes: Buffer, named?: string): Promise<Decoded> {
   const decoded = await decodeText(bytes, named);
   if (!decoded.text.includes('\0')) return decoded;
   throw new ToolError('It holds NUL characters, so it is not text, PDF, DOCX or HTML.', {
@@ -50,19 +52,20 @@ export async function plainText(bytes: Buffer, named?: string): Promise<{ text: 
 }
 
 /** Lines end in `\n`, and accents are composed, however the file was saved. */
-export async function extractText(path: string, options: ReadOptions = {}): Promise<string> {
-  const text = (await textOf(path, options)).replace(/\r\n?/g, '\n').normalize();
+export async function extractText(path: string, options: ReadOptions = {}): Promise<Extracted> {
+  const found = await textOf(path, options);
+  const text = found.text.replace(/\r\n?/g, '\n').normalize();
   // A key that spans lines could not be recognised later, in one page or one matching line.
-  return text.includes('PRIVATE KEY-----') ? createRedactor([]).text(text) : text;
+  return { ...found, text: text.includes('PRIVATE KEY-----') ? createRedactor([]).text(text) : text };
 }
 
-async function textOf(path: string, { encoding, raw }: ReadOptions): Promise<string> {
+async function textOf(path: string, { encoding, raw }: ReadOptions): Promise<Extracted> {
   const format = formatOf(path);
   const bytes = await readBytes(path, format === 'html' ? MAX_MARKUP_BYTES : MAX_FILE_BYTES);
-  if (format === 'pdf') return pdfText(bytes).catch(unreadable('PDF'));
-  if (format === 'docx') return docxText(bytes).catch(unreadable('DOCX'));
-  const { text } = await plainText(bytes, encoding);
-  return format === 'html' && !raw ? convertHtml(text) : text;
+  if (format === 'pdf') return { text: await pdfText(bytes).catch(unreadable('PDF')) };
+  if (format === 'docx') return { text: await docxText(bytes).catch(unreadable('DOCX')) };
+  const { text, guessedEncoding } = await plainText(bytes, encoding);
+  return { text: format === 'html' && !raw ? await convertHtml(text) : text, guessedEncoding };
 }
 
 function unreadable(format: string): (error: unknown) => never {

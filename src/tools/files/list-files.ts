@@ -1,7 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
+import { jsonBytes } from '../../core/compaction.js';
 import { defineTool } from '../definition.js';
-import { jsonBytes, PAGE_BYTES } from '../paging.js';
+import { PAGE_BYTES } from '../paging.js';
 import { extensionsSchema, findFiles, skippedFields } from './walk.js';
 
 export const listFilesTool = defineTool({

@@ -1,15 +1,18 @@
 import { z } from 'zod';
+import { jsonBytes } from '../../core/compaction.js';
 import { defineTool } from '../definition.js';
 import { ToolError } from '../errors.js';
-import { jsonBytes, PAGE_BYTES, pageEnd, wordStart } from '../paging.js';
-import { readDocument } from './document.js';
+import { PAGE_BYTES, pageEnd, wordStart } from '../paging.js';
+import { openDocument } from './document.js';
 import { nothingRead, type Skipped, skip, strings } from './walk.js';
 
 const MAX_PATHS = 100;
 /** With less room than this, the next file waits for the next page. */
 const LEAST_BYTES = 1000;
 
-type FilePage = { path: string; text: string; offset?: number; totalChars?: number; note?: string } | Skipped;
+type FilePage =
+  | { path: string; text: string; guessedEncoding?: string; offset?: number; totalChars?: number; note?: string }
+  | Skipped;
 
 export const readFileTool = defineTool({
   name: 'read_file',
@@ -39,7 +42,7 @@ export const readFileTool = defineTool({
       const room = PAGE_BYTES - jsonBytes([files, rest, name]);
       if (room < LEAST_BYTES && index > 0) return { files, next: rest };
       try {
-        const text = await readDocument(await workspace.readable(name), { ...options, signal });
+        const { text, guessedEncoding } = await openDocument(await workspace.readable(name), { ...options, signal });
         if (index === 0 && offset > text.length) {
           throw new ToolError(`The offset is past the file's ${text.length} characters.`);
         }
@@ -48,6 +51,7 @@ export const readFileTool = defineTool({
         files.push({
           path: name,
           text: text.slice(start, end),
+          guessedEncoding,
           ...(end - start < text.length && { offset: start, totalChars: text.length }),
           ...(text === '' && { note: 'The file is empty.' }),
         });

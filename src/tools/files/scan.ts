@@ -1,7 +1,8 @@
 // Reads many files in turn. It runs in a worker thread, where a slow file or pattern stalls no heartbeat.
 import { createContext, Script } from 'node:vm';
+import { jsonBytes } from '../../core/compaction.js';
 import { ToolError } from '../errors.js';
-import { excerpt, jsonBytes, literalPattern } from '../paging.js';
+import { excerpt, literalPattern } from '../paging.js';
 import { extractText } from './extract.js';
 import { type FoundFile, type Skipped, skip } from './walk.js';
 
@@ -24,10 +25,18 @@ const MAX_MATCHES = 100;
 const PATTERN_MS = 2000;
 const PATTERN_CHARS_PER_MS = 5000;
 
-async function* texts(files: FoundFile[], skipped: Skipped[]): AsyncIterable<[string, string]> {
+/** What a result must say of the files that were read. */
+export interface Reading {
+  skipped: Skipped[];
+  guessedEncodings?: string[];
+}
+
+async function* texts(files: FoundFile[], reading: Reading): AsyncIterable<[string, string]> {
   for (const { real, path } of files) {
-    const text = await extractText(real).catch((error) => void skipped.push(skip(path, error)));
-    if (text !== undefined) yield [path, text];
+    const found = await extractText(real).catch((error) => void reading.skipped.push(skip(path, error)));
+    if (found?.guessedEncoding)
+      reading.guessedEncodings = [...new Set(reading.guessedEncodings).add(found.guessedEncoding)];
+    if (found) yield [path, found.text];
   }
 }
 
@@ -35,9 +44,9 @@ async function* texts(files: FoundFile[], skipped: Skipped[]): AsyncIterable<[st
 export async function searchTexts(
   files: FoundFile[],
   { pattern, offset, pageBytes }: Search,
-): Promise<{ matches: Match[]; total: number; skipped: Skipped[] }> {
+): Promise<{ matches: Match[]; total: number } & Reading> {
   const matches: Match[] = [];
-  const skipped: Skipped[] = [];
+  const reading: Reading = { skipped: [] };
   let total = 0;
   let room = pageBytes;
 
@@ -58,7 +67,7 @@ export async function searchTexts(
   // Only a script's time limit can interrupt a pattern that backtracks without end, and name it as the cause.
   const script = new Script('step()');
   const context = createContext();
-  for await (const [path, text] of texts(files, skipped)) {
+  for await (const [path, text] of texts(files, reading)) {
     context.step = (): void => scan(path, text);
     try {
       script.runInContext(context, { timeout: PATTERN_MS + Math.ceil(text.length / PATTERN_CHARS_PER_MS) });
@@ -70,7 +79,7 @@ export async function searchTexts(
       });
     }
   }
-  return { matches, total, skipped };
+  return { matches, total, ...reading };
 }
 
 /** Each file's count of each keyword, in the keywords' order. */
@@ -78,11 +87,11 @@ export async function countInTexts(
   files: FoundFile[],
   keywords: string[],
   wholeWord: boolean,
-): Promise<{ counted: { path: string; counts: number[] }[]; skipped: Skipped[] }> {
+): Promise<{ counted: { path: string; counts: number[] }[] } & Reading> {
   const patterns = keywords.map((keyword) => keywordPattern(keyword.normalize(), wholeWord));
   const counted: { path: string; counts: number[] }[] = [];
-  const skipped: Skipped[] = [];
-  for await (const [path, text] of texts(files, skipped)) {
+  const reading: Reading = { skipped: [] };
+  for await (const [path, text] of texts(files, reading)) {
     const counts = patterns.map((pattern) => {
       let count = 0;
       while (pattern.test(text)) count++;
@@ -90,7 +99,7 @@ export async function countInTexts(
     });
     counted.push({ path, counts });
   }
-  return { counted, skipped };
+  return { counted, ...reading };
 }
 
 /** A character that continues a word. Scripts that are written without spaces have no such edges. */

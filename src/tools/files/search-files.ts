@@ -43,6 +43,7 @@ export const searchFilesTool = defineTool({
       matches,
       total,
       filesSearched,
+      guessedEncodings: scan.guessedEncodings,
       ...(offset + matches.length < total && { nextOffset: offset + matches.length }),
       ...(total === 0 && { note: `No line matches the query.${hint}` }),
       ...skippedFields(left),

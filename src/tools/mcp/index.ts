@@ -87,8 +87,10 @@ function defineMcpTool(tool: Tool, { name: server, config }: Server, sessions: S
     approval,
     timeout,
     group: server,
-    async run(args: JsonObject, { signal, runId, files }) {
-      const result = await sessions.use({ runId, effect: effect !== 'read' }, (client) =>
+    async run(args: JsonObject, { signal, runId, agent, user, files }) {
+      // An id may be used again, and must not hand one user's browser to the next.
+      const run = JSON.stringify([runId, agent, user]);
+      const result = await sessions.use({ run, effect: effect !== 'read' }, (client) =>
         client.callTool({ name: tool.name, arguments: args }, { signal, timeout: NO_TIMEOUT, toolDefinition }),
       );
       const text = await textOf(result, files);

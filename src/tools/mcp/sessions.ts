@@ -13,8 +13,8 @@ interface Session {
 }
 
 export interface Sessions {
-  /** Runs `work` on the shared connection, or on that of `runId`. Its errors are classed by `effect`. */
-  use<Result>(call: { runId?: string; effect: boolean }, work: (client: Client) => Promise<Result>): Promise<Result>;
+  /** Runs `work` on the shared connection, or on that of `run`. Its errors are classed by `effect`. */
+  use<Result>(call: { run?: string; effect: boolean }, work: (client: Client) => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
 }
 
@@ -48,9 +48,9 @@ export function createSessions(server: Server, onToolsChanged: () => void): Sess
   }
 
   return {
-    async use({ runId, effect }, work) {
+    async use({ run, effect }, work) {
       const { failureOf, lostSession } = await import('./connection.js');
-      const key = server.config.perRun ? runId : undefined;
+      const key = server.config.perRun ? run : undefined;
       const session = sessions.get(key) ?? open(key);
       const { client } = await session.opening;
       clearTimeout(session.idle);

@@ -33,7 +33,7 @@ export function searchKnowledgeTool(knowledge: Knowledge): ToolDefinition {
         throw new ToolError('This agent may read no folder.', { cause: 'its allow.read is empty.' });
       }
       const { documents, skipped } = await findDocuments(folders, context);
-      const { readDocument } = await import('../files/document.js');
+      const { openDocument, readDocument } = await import('../files/document.js');
       const answer = await knowledge.search({
         query,
         limit,
@@ -43,8 +43,14 @@ export function searchKnowledgeTool(knowledge: Knowledge): ToolDefinition {
         isGone: async (name) => !(await stat(resolve(root, name)).catch(() => undefined)),
       });
       const unread = answer.skipped.map(({ source, reason }) => ({ path: source, error: reason }));
+      const cited = documents.filter(
+        ({ path }) => !/\.(pdf|docx)$/i.test(path) && answer.passages.some(({ source }) => source === path),
+      );
+      const opened = await Promise.all(cited.map(({ real }) => openDocument(real, { signal }).catch(() => undefined)));
+      const guessed = new Set(opened.flatMap((document) => document?.guessedEncoding ?? []));
       return {
         passages: answer.passages,
+        ...(guessed.size > 0 && { guessedEncodings: [...guessed] }),
         documents: documents.length - unread.length,
         ...skippedFields([...unread, ...skipped]),
       };

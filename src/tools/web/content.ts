@@ -4,12 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MIMEType } from 'node:util';
 import type { Json } from '../../core/json.js';
+import { holdsLongNumber } from '../databases/engine.js';
 import { decodeText } from '../decode.js';
 import { ToolError } from '../errors.js';
 import { readDocument } from '../files/document.js';
 import { htmlToText } from '../files/html.js';
 
-export type Content = { text: string } | { json: Json };
+export type Content = { text: string; guessedEncoding?: string } | { json: Json };
 
 const DOCUMENTS: Record<string, string> = {
   'application/pdf': 'download.pdf',
@@ -39,9 +40,12 @@ export async function contentOf(bytes: Uint8Array, contentType: string | undefin
   const html = essence.includes('html');
   const declared = params.get('charset') ?? (json ? 'utf-8' : html ? metaCharset(bytes) : undefined);
   // On the web, these labels stand for Windows-1252, which has the euro sign and curly quotes.
-  const { text } = await decodeText(bytes, declared?.replace(/^(iso-8859-1|latin1|us-ascii)$/i, 'windows-1252'));
-  if (html) return { text: await htmlToText(text) };
-  return json ? jsonOrText(text) : { text };
+  const { text, guessedEncoding } = await decodeText(
+    bytes,
+    declared?.replace(/^(iso-8859-1|latin1|us-ascii)$/i, 'windows-1252'),
+  );
+  if (html) return { text: await htmlToText(text), guessedEncoding };
+  return json ? jsonOrText(text) : { text, guessedEncoding };
 }
 
 /** The encoding that a page declares for itself, which HTML requires in its first 1024 bytes. */
@@ -51,7 +55,7 @@ function metaCharset(bytes: Uint8Array): string | undefined {
 
 /** JSON stays text when parsing would round one of its whole numbers, such as a 64-bit id. */
 function jsonOrText(text: string): Content {
-  if (/(^|[:,[])\s*-?\d{16}/.test(text)) return { text };
+  if (holdsLongNumber(text)) return { text };
   try {
     return { json: JSON.parse(text) as Json };
   } catch {

@@ -25,6 +25,18 @@ export function parseHost(entry: string): HostPattern | undefined {
   };
 }
 
+/** Whether `wide` reaches all that `narrow` does. No wildcard includes a name, which may lead to a private address. */
+export function includesHost(wide: string, narrow: string): boolean {
+  const [outer, inner] = [parseHost(wide), parseHost(narrow)];
+  if (!outer || !inner) return false;
+  const wildcards = outer.host.startsWith('*') && inner.host.startsWith('*');
+  return (
+    (wildcards ? inner.host.endsWith(outer.host.slice(1)) : inner.host === outer.host) &&
+    (outer.protocol ?? inner.protocol) === inner.protocol &&
+    (outer.port ?? inner.port) === inner.port
+  );
+}
+
 export type Listing = 'name' | 'wildcard';
 
 export function matchHost(entry: string, url: URL): Listing | undefined {

@@ -1,7 +1,8 @@
+import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { buildArguments } from '../../../src/tools/commands/arguments.js';
 import { commandsSchema } from '../../../src/tools/commands/config.js';
 import { commandTools } from '../../../src/tools/commands/index.js';
@@ -140,6 +141,23 @@ test('the whole process tree ends on a cancel', async () => {
   });
   await expect(job(TREE, { args: [site.url] }).run({}, cancel)).rejects.toThrow();
   await expect.poll(() => alive, { timeout: 20_000 }).toBe(0);
+});
+
+test.skipIf(process.platform === 'win32')('a program ends with a worker that is killed', async () => {
+  let ended = false;
+  const site = await serve((_request, response) => {
+    response.on('close', () => {
+      ended = true;
+    });
+    worker.kill('SIGKILL');
+  });
+  const args = ['-e', `require('http').get('${site.url}')`];
+  const launch = JSON.stringify({ command: process.execPath, args, cwd: '.', env: {}, stdin: '' });
+  const built = new URL('../../../dist/tools/commands/process.js', import.meta.url);
+  const script = `import('${built}').then(({ runProcess }) => runProcess(${launch}, new AbortController().signal))`;
+  const worker = spawn(process.execPath, ['-e', script], { stdio: 'ignore' });
+  onTestFinished(() => void worker.kill());
+  await expect.poll(() => ended, { timeout: 20_000 }).toBe(true);
 });
 
 test('a time-out leaves the outcome unknown', async () => {

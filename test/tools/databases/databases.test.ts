@@ -226,6 +226,11 @@ describe.skipIf(!POSTGRES)('Postgres (needs ERRAND_TEST_POSTGRES)', () => {
     expect((await sql(locks)).value.rows).toEqual([{ n: 0 }]);
   });
 
+  test('an id inside a JSON value is not rounded', async () => {
+    const { value } = await shop(owner()).sql(`SELECT '{"id": 9007199254740993}'::jsonb AS a, '{"id": 7}'::json AS b`);
+    expect(value.rows).toEqual([{ a: '{"id": 9007199254740993}', b: { id: 7 } }]);
+  });
+
   test('a cancel ends the query on the server', async () => {
     const sleeping = async () => (await admin(`SELECT 1 ${sessions} AND wait_event = 'PgSleep'`)).rowCount;
     const cancel = new AbortController();

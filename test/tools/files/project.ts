@@ -23,7 +23,11 @@ export function tool(fields: object): any {
   };
 }
 
-export function project(contents: Record<string, string | Uint8Array> = {}, allowed: object = { read: ['data'] }) {
+export function project(
+  contents: Record<string, string | Uint8Array> = {},
+  allowed: object = { read: ['data'] },
+  data?: string,
+) {
   const outer = realpathSync(mkdtempSync(join(tmpdir(), 'errand-tools-')));
   onTestFinished(() => rmSync(outer, { recursive: true, force: true }));
   const root = join(outer, 'project');
@@ -41,7 +45,13 @@ export function project(contents: Record<string, string | Uint8Array> = {}, allo
   };
   const tools = [...fileTools, readResultTool(blobs)];
   const find = (name: string) => tools.find((known) => known.name === name);
-  const toolbox = createToolbox({ root, blobs, redactor: createRedactor([SECRET]), find });
+  const toolbox = createToolbox({
+    root,
+    data: data && join(root, data),
+    blobs,
+    redactor: createRedactor([SECRET]),
+    find,
+  });
 
   function scope({ key = 'run-1', user, allow = allowed, output }: any) {
     const dir = join(root, 'output', key);

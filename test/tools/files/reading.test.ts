@@ -4,9 +4,10 @@ import fc from 'fast-check';
 import { strToU8, zipSync } from 'fflate';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
+import { jsonBytes } from '../../../src/core/compaction.js';
 import { decodeText } from '../../../src/tools/decode.js';
 import { htmlToText } from '../../../src/tools/files/html.js';
-import { jsonBytes, pageEnd, wordStart } from '../../../src/tools/paging.js';
+import { pageEnd, wordStart } from '../../../src/tools/paging.js';
 import { project, SECRET } from './project.js';
 
 function pdf(content: string, font = '/Subtype/Type1/BaseFont/Helvetica') {
@@ -32,12 +33,17 @@ describe('encodings', () => {
     ['utf-8', ''],
     ['utf-8', 'a \x1b[31mred\x1b[0m log'],
     ['utf-8', `${'a,b\n'.repeat(80_000)}José`],
+    ['utf-8', 'café\0ok!'],
+    ['utf-8', 'README.md\0src/a.ts\0'],
     ['utf-16le', 'a,b\n1,2\n'],
+    ['utf-16le', 'Имя; Сумма; Дата\nИван; 12; 2024\n'],
     ['gbk', '姓名,金额\n张三,12\n'],
     ['big5', '姓名,金額\n張三,12\n'],
     ['shift_jis', '名前,金額\n田中,12\n'],
     ['euc-kr', '이름,금액\n김철수,12\n'],
     ['windows-1251', 'Имя;Сумма\nИван;12\n'],
+    ['windows-1251', 'id,unit\n1,шт\n2,кг\n3,Wi-Fi роутер\n'],
+    ['windows-1252', 'Un café à la crème, et une crêpe'],
     ['windows-1252', 'name,price\nCafé,3 €\n'],
     ['windows-1252', `date,item,amount\n${'2024-01-02,Rent payment,£12.50\n'.repeat(200)}`],
     ['windows-1252', 'name,city\nHélène,Besançon\nNiño,Århus\n'],
@@ -49,6 +55,16 @@ describe('encodings', () => {
 
   test.each(['utf-8', 'utf-16le', 'utf-16be'])('a %s byte order mark is dropped', async (encoding) => {
     expect((await decodeText(iconv.encode('退款 é', encoding, { addBOM: true }))).text).toBe('退款 é');
+  });
+
+  test('a reader names the encoding that it guessed', async () => {
+    const { value } = project({ 'data/a.txt': iconv.encode('Café, 3 €', 'windows-1252'), 'data/b.txt': 'Café' });
+    const read = async (args) => (await value('read_file', args)).files.map((file) => file.guessedEncoding);
+    expect(await read({ paths: ['data/a.txt', 'data/b.txt'] })).toEqual(['windows-1252', undefined]);
+    expect(await read({ path: 'data/a.txt', encoding: 'windows-1250' })).toEqual([undefined]);
+    const named = { guessedEncodings: ['windows-1252'] };
+    expect(await value('search_files', { query: 'Łódź' })).toMatchObject(named);
+    expect(await value('count_keywords', { paths: ['data'], keywords: ['Łódź'] })).toMatchObject(named);
   });
 
   test('an unknown encoding is named', async () => {

@@ -78,6 +78,7 @@ describe('over stdio', () => {
     const { run, servers } = await connect({ ...SAMPLE, perRun: true });
     const pids = await Promise.all(['a', 'a', 'b'].map(async (id) => (await run('s__about', {}, { id })).value.pid));
     expect([pids[0] === pids[1], pids[0] === pids[2]]).toEqual([true, false]);
+    expect(pids).not.toContain((await run('s__about', {}, { id: 'a', user: 'another' })).value.pid);
     await servers.close();
     for (const pid of pids) expect(() => process.kill(pid, 0)).toThrow('ESRCH');
   });
