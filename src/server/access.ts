@@ -36,8 +36,8 @@ export function refusalOf(
   // A question is put to whoever asked for the work, and answering it allows nothing.
   if (request.kind === 'question' && maySteer(caller, run)) return undefined;
   if (!hasRole(caller, 'approve')) return 'Someone with the role approve must decide this.';
-  // An agent's approvers guard what lets a tool run, or says that it ran.
-  if (request.kind === 'question' || request.kind === 'handoff') return undefined;
+  // As in the run itself, an agent's approvers guard every other kind.
+  if (request.kind === 'question') return undefined;
   if (rules?.approvers.length && !rules.approvers.includes(caller.name)) {
     return `Only ${rules.approvers.join(' or ')} may decide this.`;
   }

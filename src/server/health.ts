@@ -89,8 +89,7 @@ export async function startHealthServer(options: HealthServerOptions): Promise<L
   const { project, client, metrics, port, host = LOOPBACK, onError = logError } = options;
   const settings = project.settings.server;
   // A worker is given the scraper's token, and need not know everybody else's.
-  const known = Object.entries(settings.tokens).filter(([, { tokenEnv }]) => project.env[tokenEnv]);
-  const tokens = await loadTokens(Object.fromEntries(known), project.root, project.env);
+  const tokens = await loadTokens(settings.tokens, project.root, project.env, { onlyThoseSet: true });
   const app = createApp(onError);
   addHealthRoutes(app, project, client);
   app.use(checkHost(settings), checkOrigin(settings));

@@ -156,7 +156,7 @@ function createMcpServer({ project, client, user = 'mcp' }: McpOptions): McpServ
   return server;
 }
 
-/** Serves on stdin and stdout, and resolves when the caller closes stdin. Runs go on after that. */
+/** Serves on stdin and stdout, and resolves when the caller closes stdin. Open runs stay open. */
 export async function serveMcp(options: McpOptions): Promise<void> {
   const closed = new Promise((resolve) => process.stdin.once('end', resolve).once('close', resolve));
   const serving = serveStdio(() => createMcpServer(options));

@@ -101,10 +101,11 @@ export class Runs {
     return status;
   }
 
-  /** With a key, the same user and agent start one run however often they ask. */
+  /** With a key, the same user and agent start one run however often they ask. Projects may share a namespace. */
   async start(input: RunInput, key?: string): Promise<{ id: string; started: boolean }> {
     this.check(input);
-    const id = key && `${input.agent.slice(0, 40)}-${hashOf([input.agent, input.user, key]).slice(0, 24)}`;
+    const scope = [this.client.taskQueue, input.agent, input.user];
+    const id = key && `${input.agent.slice(0, 40)}-${hashOf([...scope, key]).slice(0, 24)}`;
     const outcome = await this.client.start(input, { id, once: id !== undefined });
     // The run has started whatever happens here; what is missed, the next comparison with Temporal finds.
     if (outcome.started)

@@ -51,18 +51,24 @@ async function generateToken(root: string): Promise<string> {
   throw new ConfigError(`${file} holds no usable token. Delete it, and a new one is made.`);
 }
 
-/** There is always a token: ERRAND_TOKEN and the named ones, or else one made for the project's owner. */
+/**
+ * ERRAND_TOKEN and the named ones, or else one made for the project's owner. With `onlyThoseSet`, a named token
+ * whose variable is not set is left out.
+ */
 export async function loadTokens(
   named: ServerSettings['tokens'],
   root: string,
   env: NodeJS.ProcessEnv,
+  { onlyThoseSet = false } = {},
 ): Promise<Tokens> {
-  const holders = Object.entries(named).map(([name, { tokenEnv, roles }]) => ({
+  const all = Object.entries(named);
+  const known = onlyThoseSet ? all.filter(([, { tokenEnv }]) => env[tokenEnv]) : all;
+  const holders = known.map(([name, { tokenEnv, roles }]) => ({
     caller: { name, roles },
     token: requireSecret(env, tokenEnv, `the token of "${name}"`),
   }));
   if (env.ERRAND_TOKEN) holders.push({ caller: OWNER, token: requireSecret(env, 'ERRAND_TOKEN', "the owner's token") });
-  const generated = holders.length === 0 ? await generateToken(root) : undefined;
+  const generated = all.length === 0 && !env.ERRAND_TOKEN ? await generateToken(root) : undefined;
   if (generated) holders.push({ caller: OWNER, token: generated });
 
   // Looked up by hash, so the time taken says nothing about a token's characters.

@@ -5,8 +5,8 @@ import { request } from 'undici';
 import { expect, test } from 'vitest';
 import { startServer } from '../../src/server/server.js';
 import { loadTokens } from '../../src/server/tokens.js';
-import { answer } from '../../src/testing/index.js';
-import { useTemporal } from '../support/harness.js';
+import { answer, call } from '../../src/testing/index.js';
+import { tempFolder, useTemporal } from '../support/harness.js';
 import { tool } from '../support/tools.js';
 import { type Person, refundOnce, serve, tokenOf } from './fixture.js';
 
@@ -287,4 +287,22 @@ test('no request of any shape gets a 500', async (context) => {
     }),
     { seed: 8, numRuns: Number(process.env.ERRAND_TEST_RUNS ?? 400) },
   );
+});
+
+test("a hand-off is for the agent's approvers alone", async (context) => {
+  const { as } = await serve(temporal, context, {
+    script: ({ step }) => (step === 1 ? call('hand_off', { summary: 'Stuck.' }) : answer('Done.')),
+    agent: { tools: ['hand_off'], approval: { approvers: ['finance'] } },
+  });
+  const path = await as('sales').request(await as('sales').start());
+  expect((await as('manager').post(path, { action: 'answer', text: 'Go on.' })).status).toBe(403);
+  expect((await as('finance').post(path, { action: 'answer', text: 'Go on.' })).status).toBe(200);
+});
+
+test("a worker that was given none of a team's tokens does not take the owner's old one", async (context) => {
+  const root = tempFolder(context);
+  const { generated } = await loadTokens({}, root, {});
+  const team = { finance: { tokenEnv: 'FINANCE_TOKEN', roles: ['view' as const] } };
+  expect(generated).toBeDefined();
+  expect((await loadTokens(team, root, {}, { onlyThoseSet: true })).identify(generated!)).toBeUndefined();
 });

@@ -91,3 +91,9 @@ test("a trigger's key names the event by its fields, also in a body of unstated 
   expect((await deliver({ order: {} }, headers)).body.error.field).toBe('order.id');
   expect(await chunked(' '.repeat(1024 * 1024 + 1))).toBe(413);
 });
+
+test('two projects that share a namespace each act on the same event', async (context) => {
+  for (const { deliver } of [await hook(context, {}), await hook(context, {})]) {
+    expect((await deliver('{}', signed('shared', '{}'))).status).toBe(201);
+  }
+});

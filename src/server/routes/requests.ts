@@ -1,6 +1,5 @@
 import { z } from '@hono/zod-openapi';
 import { LRUCache } from 'lru-cache';
-import { maskJson } from '../../core/masking.js';
 import type { Decision, PendingRequest } from '../../core/requests.js';
 import { parseDecision } from '../../core/signals.js';
 import { signedText } from '../../core/signing.js';
@@ -8,6 +7,7 @@ import { decisionKey, hmac } from '../../project/decision-key.js';
 
 import { type Caller, hasRole, mayRead, refusalOf } from '../access.js';
 import type { ServerContext } from '../context.js';
+import { keepsMask } from '../edits.js';
 import { ApiError, invalid } from '../errors.js';
 import { type Asked, showRequest, withRules } from '../requests.js';
 import {
@@ -32,11 +32,7 @@ const FOR_THE_MODEL = / \S+ did not run, because its arguments are wrong:|\nTry:
 function checkFit({ kind, arguments: original = {} }: PendingRequest, body: DecisionBody): void {
   const unfit = { approval: 'answer', question: 'approve', handoff: 'approve', 'unknown-outcome': undefined }[kind];
   if (body.action === unfit) throw invalid('action', `a request of the kind ${kind} does not take ${unfit}`);
-  if (body.action !== 'approve' || !body.arguments) return;
-  // An edit that began from a trace would send its stars to the tool.
-  const [exact, edited] = [JSON.stringify(original), JSON.stringify(body.arguments)];
-  const stars = JSON.stringify(maskJson(original)).match(/\*[* ().-]{0,30}\d+/g) ?? [];
-  if (stars.some((masked) => edited.includes(masked) && !exact.includes(masked))) {
+  if (body.action === 'approve' && body.arguments && keepsMask(original, body.arguments)) {
     throw invalid('arguments', 'these hold a masked number. Read the request itself for the exact arguments');
   }
 }

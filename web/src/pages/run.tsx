@@ -218,7 +218,9 @@ const REFRESH_MS = 250;
 
 export function RunPage({ id, me }: { id: string; me: Me }): VNode {
   const followed = useRunEvents(id);
-  const loaded = useApi<RunView>(path`/runs/${id}`);
+  // A sub-agent's request opens and closes with no event in this run.
+  const delegates = followed.link !== 'closed' && followed.events.some(({ type }) => type === 'child');
+  const loaded = useApi<RunView>(path`/runs/${id}`, delegates ? 2000 : undefined);
   const [seen, setSeen] = useState(0);
   const stale = followed.events.length !== seen;
   useEffect(() => {
