@@ -1,6 +1,7 @@
 // What `approve`, `reject` and `answer` share.
 import { ConfigError, RunError } from '../core/errors.js';
 import type { Decision, PendingRequest } from '../core/requests.js';
+import { keepsMask } from '../server/edits.js';
 import { EXIT } from './exit.js';
 import type { Session } from './session.js';
 import { requestTitle } from './show/request.js';
@@ -8,9 +9,8 @@ import { inline, note, printJson } from './terminal.js';
 
 type Unaddressed<Each> = Each extends Decision ? Omit<Each, 'id'> : never;
 
-/** Turns to a run that must still be open. */
-export async function openRun(session: Session, id: string): Promise<void> {
-  if ((await session.turnTo(id)).open) return;
+export function requireOpen(id: string, { open }: { open: boolean }): void {
+  if (open) return;
   throw new RunError('closed', `Run ${id} has ended, so nothing was changed. \`errand status\` shows how.`);
 }
 
@@ -31,14 +31,20 @@ export async function decide(
   decision: Unaddressed<Decision>,
   json = false,
 ): Promise<number> {
-  await openRun(session, runId);
-  await session.keep({ run: runId });
+  requireOpen(runId, await session.turnToRun(runId));
   const client = await session.client();
-  const only = requestId ? undefined : onlyRequest(runId, (await client.status(runId)).pending);
+  // Read before any worker starts, which could let the request expire and open one that nobody has seen.
+  const { pending } = await client.status(runId);
+  const only = requestId ? undefined : onlyRequest(runId, pending);
   const id = requestId ?? only?.id ?? '';
   if (decision.action === 'answer' && decision.text === only?.id) {
     throw new ConfigError(`${id} is the request's id; the answer goes after it, in quotes.`);
   }
+  const original = pending.find((request) => request.id === id)?.arguments ?? {};
+  if (decision.action === 'approve' && decision.arguments && keepsMask(original, decision.arguments)) {
+    throw new ConfigError(`--arguments holds a masked number. \`errand status\` shows the exact arguments.`);
+  }
+  await session.keep({ run: runId });
   const reply = await client.decide(runId, { ...decision, id });
   if (json) printJson({ ...reply, id });
   const done = { approve: 'Approved', reject: 'Rejected', answer: 'Answered' }[decision.action];

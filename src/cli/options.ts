@@ -20,11 +20,16 @@ export const portNumber = wholeNumber(0, 65_535);
 
 export function jsonObject(text: string): JsonObject {
   let value: unknown;
+  let rounded = false;
   try {
-    value = JSON.parse(text);
+    value = JSON.parse(text, (_key, item) => {
+      rounded ||= typeof item === 'number' && Math.abs(item) > Number.MAX_SAFE_INTEGER;
+      return item;
+    });
   } catch (error) {
     throw new InvalidArgumentError(`It is not JSON (${messageOf(error)}). Quote it whole, as in '{"key": "value"}'.`);
   }
+  if (rounded) throw new InvalidArgumentError('A number in it is too large to keep exactly. Put it in quotes.');
   if (!isRecord(value)) throw new InvalidArgumentError(`Expected a JSON object, such as '{"key": "value"}'.`);
   return value as JsonObject;
 }

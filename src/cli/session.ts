@@ -3,7 +3,8 @@ import { join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import { BATCH_TYPE } from '../core/batch.js';
-import { ConfigError } from '../core/errors.js';
+import { ConfigError, RunError } from '../core/errors.js';
+import { WORKFLOW_TYPE } from '../core/protocol.js';
 import { loadEnv } from '../project/env.js';
 import type { Project } from '../project/project.js';
 import type { ErrandClient } from '../starter.js';
@@ -41,8 +42,9 @@ export function realFolder(path = '.'): string {
 
 /** What one command needs of its project. Each part starts when it is first asked for, and `close` ends them all. */
 export class Session {
-  /** Set it before the first use of the project, the client or a worker. */
+  /** Set it before the first use of the project or a worker. */
   taskQueue: string;
+  private readonly ownQueue: string;
   private readonly stopping = new AbortController();
   private failure?: unknown;
   private listening = false;
@@ -62,7 +64,8 @@ export class Session {
     private readonly cwd: string,
     private readonly options: SessionOptions,
   ) {
-    this.taskQueue = taskQueueOf(options.alwaysEmbedded ? {} : env);
+    this.ownQueue = taskQueueOf(options.alwaysEmbedded ? {} : env);
+    this.taskQueue = this.ownQueue;
   }
 
   static async open(options: SessionOptions): Promise<Session> {
@@ -168,11 +171,11 @@ export class Session {
     return { connection: { address, namespace: 'default' }, embedded };
   }
 
-  client(): Promise<ErrandClient> {
-    this.opened ??= Promise.all([this.server(), import('../starter.js')]).then(([{ connection }, { createClient }]) =>
-      createClient({ connection, taskQueue: this.taskQueue, env: this.env }),
-    );
-    return this.opened;
+  /** What it starts goes to the session's task queue as that is now. */
+  async client(): Promise<ErrandClient> {
+    const [{ connection }, { createClient }] = await Promise.all([this.server(), import('../starter.js')]);
+    this.opened ??= createClient({ connection, taskQueue: this.ownQueue, env: this.env });
+    return createClient({ connection: (await this.opened).temporal, taskQueue: this.taskQueue });
   }
 
   /** Turns the session to the task queue of an existing run, and says whether that run is still open. */
@@ -184,8 +187,19 @@ export class Session {
       await client.status(id);
       throw error;
     });
+    if (type !== WORKFLOW_TYPE && type !== BATCH_TYPE) {
+      throw new RunError('invalid', `"${id}" is a workflow of the type ${type}, and not one of Errand's runs.`);
+    }
     this.taskQueue = taskQueue;
     return { open: status.name === 'RUNNING', isBatch: type === BATCH_TYPE };
+  }
+
+  /** As `turnTo`, for a command that has no meaning for a batch. */
+  async turnToRun(id: string): Promise<{ open: boolean }> {
+    const { open, isBatch } = await this.turnTo(id);
+    if (!isBatch) return { open };
+    const advice = 'Name one of its items: `errand list` and its results give their runs.';
+    throw new RunError('invalid', `"${id}" is a batch, and this command takes a run. ${advice}`);
   }
 
   /** Polls the task queue in this process, until `rest` or `close`. */
@@ -195,11 +209,16 @@ export class Session {
   }
 
   private async startWorker(options: WorkerOptions): Promise<Worker> {
-    const [{ connection }, project, { createWorker }] = await Promise.all([
+    const [{ connection, embedded }, project, { createWorker }] = await Promise.all([
       this.server(),
       this.project(),
       import('../worker.js'),
     ]);
+    if (!embedded && !`${this.taskQueue}@`.startsWith(`${this.ownQueue}@`)) {
+      throw new ConfigError(
+        `That run is on the task queue ${this.taskQueue}, and this project's is ${this.ownQueue}, so a worker here would take another project's runs. Leave out --worker, or set ERRAND_TASK_QUEUE.`,
+      );
+    }
     await this.lease?.work(this.taskQueue);
     const worker = await createWorker({ project, connection, taskQueue: this.taskQueue, log: 'error', ...options });
     worker.run().catch((error) => {

@@ -85,7 +85,7 @@ test('after its command was killed, an approved run goes on to its end, and then
   });
 });
 
-test("a killed run is resumed with its own --data folder, and another command's worker leaves it alone", async () => {
+test("a killed run is resumed and forked with its own --data folder, and another command's worker leaves it alone", async () => {
   let hang = true;
   const files = { ...FILES, 'data/a.txt': 'the project', 'elsewhere/a.txt': 'the other folder' };
   const project = await makeProject(files, ({ step, last }) => {
@@ -99,6 +99,7 @@ test("a killed run is resumed with its own --data folder, and another command's 
 
   expect((await project.json('run', 'payer', 'Read')).answer).toContain('the project');
   expect((await project.json('resume', 'r')).answer).toContain('the other folder');
+  expect((await project.json('fork', 'r', '--step', '0')).answer).toContain('the other folder');
 });
 
 test("Temporal's own CLI and HTTP API each start a run, see it wait, approve it and read its result", async () => {
@@ -158,6 +159,7 @@ test('bad usage exits 2 and names the cause, and a failed run exits 1', async ()
   const cases = [
     [2, /payer/, 'run', 'payr', 'Pay'],
     [2, /KEY=VALUE/, 'run', 'payer', '--input', 'folder'],
+    [2, /too large to keep/, 'approve', 'r', '--arguments', '{"order": 12345678901234567891}'],
     [2, /nobody/, 'approve', 'nobody'],
     [2, /Did you mean.*status/, 'statsu'],
     [1, /model_error.*Bad key/s, 'run', 'payer', 'Pay'],

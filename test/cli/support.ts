@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, onTestFinished, vi } from 'vitest';
@@ -40,7 +41,7 @@ export async function makeProject(files: Record<string, string> = {}, script?: R
     writeFileSync(join(root, path), text);
   };
   /** Starts a program in the project. Await it for its outcome, or watch `seen` while it runs. */
-  const start = (file: string, args: string[], input?: string) => {
+  const start = (file: string, args: string[], input?: string | Readable) => {
     const child = execa(file, args, { cwd: root, env, extendEnv: false, reject: false, input: input ?? '' });
     const seen = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'] as const) child[name].on('data', (chunk) => (seen[name] += chunk));

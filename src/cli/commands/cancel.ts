@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import type { BatchResult } from '../../core/batch.js';
+import type { RunResult } from '../../core/run.js';
 import { messageOf } from '../../core/text.js';
-import { openRun } from '../decide.js';
+import { showProgress } from '../batch/follow.js';
+import { requireOpen } from '../decide.js';
 import { examples } from '../options.js';
 import { withSession } from '../session.js';
 import { showOutcome } from '../show/result.js';
@@ -16,17 +19,20 @@ export function define(command: Command): void {
     .option('--json', 'print the result so far')
     .action((id: string, { json }: { json?: boolean }) =>
       withSession(command, async (session) => {
-        await openRun(session, id);
+        const found = await session.turnTo(id);
+        requireOpen(id, found);
         const client = await session.client();
         // First, so that a worker brought up for this takes no further step.
         await client.cancel(id);
+        const ended = (): Promise<RunResult | BatchResult> => (found.isBatch ? client.batches : client).result(id);
         const ending = session.keep({ run: id }).then(
-          () => Promise.race([client.result(id), sleep(WAIT_MS)]),
+          () => Promise.race([ended(), sleep(WAIT_MS)]),
           (error) => note(safe(`No worker could start: ${messageOf(error)}`)),
         );
         const result = await ending;
         if (json) printJson(result ?? { status: 'cancelling' });
-        if (result) note(showOutcome(result, (path) => session.display(path)));
+        if (result && 'total' in result) note(`Batch ${result.status}: ${showProgress(result)}`);
+        else if (result) note(showOutcome(result, (path) => session.display(path)));
         else note('The cancellation is recorded. The run ends when a worker has taken it and its calls have stopped.');
       }),
     );

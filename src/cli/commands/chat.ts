@@ -34,7 +34,7 @@ async function* messages(session: Session): AsyncGenerator<string, undefined> {
 
 /** The events of the chat with this id; undefined when there is none yet. */
 async function history(session: Session, id: string, agent: string): Promise<RunEvent[] | undefined> {
-  const run = await session.turnTo(id).catch((error) => {
+  const run = await session.turnToRun(id).catch((error) => {
     if (!(error instanceof RunError && error.code === 'not_found')) throw error;
   });
   if (!run) return undefined;

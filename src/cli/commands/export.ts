@@ -22,6 +22,7 @@ export function define(command: Command): void {
           session.project(),
           import('../../temporal/export.js'),
         ]);
+        await session.turnToRun(id);
         await exportRun(client, storage, id, file);
         if (options.json) printJson({ id, file });
         else print(inline(session.display(file)));

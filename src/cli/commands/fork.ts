@@ -15,7 +15,7 @@ export function define(command: Command): void {
     .option('--json', 'print the result as JSON')
     .action((original: string, options: FollowOptions & { step: number; say?: string; id?: string }) =>
       withSession(command, async (session) => {
-        await session.turnTo(original);
+        await session.turnToRun(original);
         await prepare(session, undefined, options);
         const { id } = await (await session.client()).fork(original, {
           step: options.step,

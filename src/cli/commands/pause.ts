@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { openRun } from '../decide.js';
+import { requireOpen } from '../decide.js';
 import { examples } from '../options.js';
 import { withSession } from '../session.js';
 import { note } from '../terminal.js';
@@ -9,7 +9,7 @@ export function define(command: Command): void {
     .argument('<id>', 'the run')
     .action((id: string) =>
       withSession(command, async (session) => {
-        await openRun(session, id);
+        requireOpen(id, await session.turnTo(id));
         await (await session.client()).pause(id);
         note(`The run pauses before its next step. To go on: ${session.hint('resume', id)}`);
       }),

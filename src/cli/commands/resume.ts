@@ -21,7 +21,7 @@ export function define(command: Command): void {
         const { open, isBatch } = await session.turnTo(id);
         if (isBatch) {
           if (open) await Promise.all([client.resume(id), prepare(session, undefined, options)]);
-          return options.detach ? detach(session, id, options) : followBatch(session, id, options);
+          return open && options.detach ? detach(session, id, options) : followBatch(session, id, options);
         }
         if (!open) return printResult(session, await client.result(id), options);
         const past = await eventsSoFar(session, id);

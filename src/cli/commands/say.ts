@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ConfigError } from '../../core/errors.js';
-import { openRun } from '../decide.js';
+import { requireOpen } from '../decide.js';
 import { byOption, examples } from '../options.js';
 import { withSession } from '../session.js';
 import { note } from '../terminal.js';
@@ -14,7 +14,7 @@ export function define(command: Command): void {
       withSession(command, async (session) => {
         const text = words.join(' ');
         if (!text.trim()) throw new ConfigError('There is nothing to say: the text is empty.');
-        await openRun(session, id);
+        requireOpen(id, await session.turnToRun(id));
         await session.keep({ run: id });
         await (await session.client()).say(id, text, by);
         note('Sent. The model hears it at its next step.');

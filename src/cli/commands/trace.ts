@@ -21,7 +21,10 @@ type Source = Pick<RunClient, 'trace' | 'prompt'>;
 
 async function open(session: Session, name: string): Promise<[Source, string]> {
   const file = session.path(name);
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return [await session.client(), name];
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
+    await session.turnToRun(name);
+    return [await session.client(), name];
+  }
   const { openExport } = await import('../../temporal/export.js');
   const packed = await openExport(file);
   return [packed, packed.id];
