@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { cpSync, mkdirSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -101,4 +101,11 @@ test('a folder that is no project gets no server', async () => {
   const { exitCode, stderr } = await project.errand('list');
   expect([exitCode, project.isUp()]).toEqual([2, false]);
   expect(stderr).toContain('not an Errand project');
+});
+
+test.skipIf(process.platform === 'win32')("a server's panic is told by its cause, not by its stack", async () => {
+  const stack = 'main.main()\n'.repeat(500);
+  const { root } = await makeProject({ cli: `#!/bin/sh\necho 'panic: disk full\n\ngoroutine 1:\n${stack}' >&2` });
+  chmodSync(join(root, 'cli'), 0o755);
+  await expect(startDevServer({ cli: join(root, 'cli') })).rejects.toThrow(/did not start: panic: disk full$/);
 });

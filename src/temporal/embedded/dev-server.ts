@@ -23,6 +23,7 @@ const SETTINGS = {
 const SEARCH_ATTRIBUTES = ['ErrandAgent', 'ErrandState'];
 const RETENTION = `${30 * 365 * 86_400}s`;
 const START_TIMEOUT_MS = 60_000;
+const MAX_COMPLAINT = 100_000;
 /** How often the server rereads its namespaces: its own default, and what a new file gets. */
 const REFRESH_MS = { usual: 2000, newFile: 200 };
 
@@ -109,6 +110,14 @@ function flags(name: string, values: string[]): string[] {
   return values.flatMap((value) => [name, value]);
 }
 
+/** A panic gives its cause first, and then a long stack. */
+function causeIn(complaint: string): string {
+  return complaint
+    .replace(/^goroutine \d.*/ms, '')
+    .trim()
+    .slice(-1000);
+}
+
 async function launchServer(cli: string, options: DevServerOptions): Promise<DevServer> {
   const { file } = options;
   const [anyPort = 0, anyHttpPort = 0, anyUiPort] = await freePorts(3);
@@ -140,7 +149,7 @@ async function launchServer(cli: string, options: DevServerOptions): Promise<Dev
   let complaint = '';
   let running = true;
   const hear = (text: string): void => {
-    complaint = (complaint + text).slice(-1000);
+    complaint = (complaint + text).slice(-MAX_COMPLAINT);
     options.log?.(text);
   };
   child.on('error', (error) => hear(error.message));
@@ -164,7 +173,7 @@ async function launchServer(cli: string, options: DevServerOptions): Promise<Dev
       await sleep(15);
     }
     await stop();
-    throw new Error(`Temporal's server (${cli}) did not start: ${complaint.trim() || 'it gave no reason'}`);
+    throw new Error(`Temporal's server (${cli}) did not start: ${causeIn(complaint) || 'it gave no reason'}`);
   }
 
   const launch = randomUUID();
