@@ -14,7 +14,7 @@ export interface VetInput extends SetupRef {
   decision: Decision;
 }
 
-export type Vetted = { ok: true; identity: Identity } | { ok: false; reason: string };
+export type Vetted = { ok: true; identity: Identity } | { ok: false; reason: string; field?: 'arguments' };
 
 /** Whether this person may decide, and whether the arguments that they edited are valid. */
 export function checkDecision(dependencies: Dependencies, { kind, tool, decision, ...ref }: VetInput): Promise<Vetted> {
@@ -31,7 +31,7 @@ export function checkDecision(dependencies: Dependencies, { kind, tool, decision
     if (decision.action === 'approve' && decision.arguments && recorded) {
       const inspection = await inspectRecorded(project, setup, recorded, decision.arguments);
       if (inspection.kind === 'invalid')
-        return { ok: false, reason: `The edited arguments were refused. ${inspection.message}` };
+        return { ok: false, field: 'arguments', reason: `The edited arguments were refused. ${inspection.message}` };
     }
     // A tool is looked up again when it runs. A control is not, since the workflow runs it.
     if (decision.action === 'approve' && recorded?.control && !(await bind(project, setup, recorded))) {

@@ -35,7 +35,8 @@ export type Decision =
   | (Decided & { action: 'reject'; reason?: string })
   | (Decided & { action: 'answer'; text: string });
 
-export type DecideReply = { accepted: true } | { accepted: false; reason: string };
+/** `field` is set when the edited arguments were at fault. */
+export type DecideReply = { accepted: true } | { accepted: false; reason: string; field?: 'arguments' };
 
 export type Identity = 'verified' | 'self-declared';
 

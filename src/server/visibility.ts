@@ -1,5 +1,6 @@
 import type { WorkflowExecutionInfo } from '@temporalio/client';
 import type { ErrandClient } from '../starter.js';
+import { ofProject } from '../temporal/runs.js';
 
 const PAGE = 500;
 
@@ -10,8 +11,7 @@ export async function listWorkflows(
   condition: string,
   limit = Number.POSITIVE_INFINITY,
 ): Promise<WorkflowExecutionInfo[]> {
-  const queues = `TaskQueue = ${JSON.stringify(taskQueue)} OR TaskQueue STARTS_WITH ${JSON.stringify(`${taskQueue}@`)}`;
-  const query = `WorkflowType = '${type}' AND (${queues}) AND ${condition}`;
+  const query = `${ofProject(type, taskQueue)} AND ${condition}`;
   const found: WorkflowExecutionInfo[] = [];
   for await (const info of temporal.workflow.list({ query, pageSize: Math.min(limit, PAGE) })) {
     if (found.push(info) >= limit) break;

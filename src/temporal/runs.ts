@@ -37,7 +37,12 @@ function summaryOf(info: WorkflowExecutionInfo): RunSummary {
   };
 }
 
-/** From the visibility store alone: no workflow is asked. Queues named `QUEUE@…` belong to the same project. */
+/** A visibility query for one project's workflows of a type. Queues named `QUEUE@…` belong to the same project. */
+export function ofProject(type: string, taskQueue: string): string {
+  return `WorkflowType = ${quoted(type)} AND (TaskQueue = ${quoted(taskQueue)} OR TaskQueue STARTS_WITH ${quoted(`${taskQueue}@`)})`;
+}
+
+/** From the visibility store alone: no workflow is asked. */
 export async function listRuns(
   client: Client,
   taskQueue: string,
@@ -45,8 +50,7 @@ export async function listRuns(
 ): Promise<RunSummary[]> {
   const statuses = state && (CLOSED[state] ?? ['Running']);
   const query = [
-    `WorkflowType = ${quoted(WORKFLOW_TYPE)}`,
-    `(TaskQueue = ${quoted(taskQueue)} OR TaskQueue STARTS_WITH ${quoted(`${taskQueue}@`)})`,
+    ofProject(WORKFLOW_TYPE, taskQueue),
     statuses ? `ExecutionStatus IN (${statuses.map(quoted).join(', ')})` : "ExecutionStatus != 'ContinuedAsNew'",
   ].join(' AND ');
   const runs: RunSummary[] = [];

@@ -123,7 +123,7 @@ export async function decide(run: Run, decision: Decision): Promise<DecideReply>
     const vetted = await run.track(
       invoke('checkDecision', [input], { summary: `Check the decision on ${decision.id}`, timeoutMs: 30_000 }),
     );
-    if (!vetted.ok) return refuse(vetted.reason);
+    if (!vetted.ok) return { accepted: false, reason: vetted.reason, field: vetted.field };
     if (slot.request?.id !== decision.id) return refuse(`Request ${decision.id} is no longer open.`);
     close(run, slot, decision, vetted.identity);
     return { accepted: true };

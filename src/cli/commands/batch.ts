@@ -31,8 +31,8 @@ function dollars(text: string): number {
 }
 
 /** The same command names the same batch, so that typing it again after a crash repeats nothing. */
-function idOf({ agent = '', file, files, task, inputs, user }: BatchInput): string {
-  const digest = createHash('sha256').update(canonicalJson({ agent, file, files, task, inputs, user }));
+function idOf({ agent = '', file, files, task, inputs, user }: BatchInput, taskQueue: string): string {
+  const digest = createHash('sha256').update(canonicalJson({ taskQueue, agent, file, files, task, inputs, user }));
   return `${agent.slice(0, 24)}-batch-${digest.digest('hex').slice(0, 8)}`;
 }
 
@@ -54,7 +54,7 @@ async function runBatch(session: Session, name: string, typed: string[], options
   if (repeatWrites && !retryFailed) throw new ConfigError('--repeat-writes goes only with --retry-failed.');
   const settings = { task, inputs, user, concurrency, maxCostUsd };
   const given = typed.length > 0 ? { agent: name, ...sourceOf(session, typed), ...settings } : undefined;
-  const id = options.id ?? (given ? idOf(given) : name);
+  const id = options.id ?? (given ? idOf(given, session.taskQueue) : name);
   const { batches } = await session.client();
   const found = await batches.find(id);
   if (!found && !given && !retryFailed) {

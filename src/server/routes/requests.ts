@@ -115,7 +115,7 @@ export function addRequestRoutes(app: Api, { project, client, runs }: ServerCont
       const owner = asked.request.runId ?? id;
       const signature = hmac(decisionKey(project), signedText(owner, decision)).toString('hex');
       const reply = await client.decide(owner, { ...decision, signature });
-      if (!reply.accepted && reply.reason.startsWith('The edited arguments'))
+      if (!reply.accepted && reply.field === 'arguments')
         throw invalid('arguments', reply.reason.replace(FOR_THE_MODEL, ''));
       if (!reply.accepted) throw new ApiError('conflict', reply.reason);
       inbox.clear();

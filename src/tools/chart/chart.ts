@@ -1,4 +1,3 @@
-import { guessOf } from '../decode.js';
 import type { TableFile } from '../tables/options.js';
 import { type Provenance, provenance } from '../tables/results.js';
 import { textGrid } from '../tables/source.js';
@@ -13,7 +12,6 @@ interface Chart {
     type: string;
     x: string;
     series: { name: string; points: number }[];
-    guessedEncoding?: string;
   };
 }
 
@@ -32,9 +30,8 @@ function chartOf(table: Table, request: ChartRequest): Chart {
     name,
     points: ys.reduce((count, y) => count + (Number.isNaN(y) ? 0 : 1), 0),
   }));
-  const guessedEncoding = guessOf(table.grid.encoding, request.encoding || undefined);
   return {
     svg: draw(plot),
-    summary: { type: plot.type, x: plot.xLabel, series, guessedEncoding, ...provenance(table, plot.notes) },
+    summary: { type: plot.type, x: plot.xLabel, series, ...provenance(table, plot.notes) },
   };
 }

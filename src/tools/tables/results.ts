@@ -5,6 +5,7 @@ import type { Skipped } from './skipped.js';
 import type { Table, Value } from './table.js';
 
 export interface Provenance {
+  guessedEncoding?: string;
   sheet?: string;
   sheets?: string[];
   skipped?: Skipped[];
@@ -12,8 +13,9 @@ export interface Provenance {
 }
 
 /** What every result says about how its table was read; nothing for a clean file. */
-export function provenance({ grid, skipped, notes }: Table, more: string[] = []): Provenance {
+export function provenance({ grid, guessedEncoding, skipped, notes }: Table, more: string[] = []): Provenance {
   return {
+    ...(guessedEncoding && { guessedEncoding }),
     ...(grid.sheets && { sheet: grid.sheet, sheets: grid.sheets.slice(0, 100) }),
     ...(skipped.length > 0 && { skipped }),
     ...(notes.length + more.length > 0 && { notes: [...notes, ...bounded(more)] }),

@@ -1,5 +1,6 @@
 import { nearest } from '../../core/nearest.js';
 import { clip } from '../../core/text.js';
+import { guessOf } from '../decode.js';
 import { ToolError } from '../errors.js';
 import { Body } from './body.js';
 import { type Column, type Reading, readNumbers, readWords, settleDecimals } from './columns.js';
@@ -17,6 +18,7 @@ import { confirmTotals } from './totals.js';
 export interface Table {
   label: string;
   grid: Grid;
+  guessedEncoding?: string;
   /** 0 when there is none. */
   headerRow: number;
   columns: Column[];
@@ -30,7 +32,11 @@ export type Value = string | number | null;
 
 /** The one reader behind every table tool. */
 export async function loadTable(source: TableFile): Promise<Table> {
-  return tableOf(await openGrid(source), source.label, source.options);
+  const grid = await openGrid(source);
+  return {
+    ...tableOf(grid, source.label, source.options),
+    guessedEncoding: guessOf(grid.encoding, source.options.encoding),
+  };
 }
 
 export function tableOf(grid: Grid, label: string, options: ReadOptions): Table {
