@@ -22,7 +22,7 @@ x-errand: &errand
     ERRAND_MODEL:
     OPENAI_API_KEY:
     OPENAI_BASE_URL:
-  extra_hosts: ['host.docker.internal:host-gateway']
+  extra_hosts: ["host.docker.internal:host-gateway"]
   depends_on:
     postgres: { condition: service_healthy }
     temporal: { condition: service_healthy }
@@ -36,19 +36,19 @@ x-errand: &errand
 x-job: &job
   image: temporalio/admin-tools:1.31.0
   entrypoint: [/bin/sh]
-  volumes: ['./deploy:/deploy:ro']
+  volumes: ["./deploy:/deploy:ro"]
 
 services:
   worker:
     <<: *errand
-    command: [worker, --health-port, '8700']
+    command: [worker, --health-port, "8700"]
     # A worker gives its calls in flight five minutes. Killed sooner, a write among them would need a person.
     stop_grace_period: 5m30s
 
   api:
     <<: *errand
-    command: [serve, --host, 0.0.0.0, --port, '8700']
-    ports: ['127.0.0.1:8700:8700']
+    command: [serve, --host, 0.0.0.0, --port, "8700"]
+    ports: ["127.0.0.1:8700:8700"]
 
   postgres:
     image: pgvector/pgvector:pg16
@@ -86,12 +86,12 @@ services:
       BIND_ON_IP: 0.0.0.0
       LOG_LEVEL: warn
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/errand.yaml
-    volumes: ['./deploy/temporal-settings.yaml:/etc/temporal/errand.yaml:ro']
-    ports: ['127.0.0.1:7233:7233']
+    volumes: ["./deploy/temporal-settings.yaml:/etc/temporal/errand.yaml:ro"]
+    ports: ["127.0.0.1:7233:7233"]
     depends_on:
       temporal-schema: { condition: service_completed_successfully }
     healthcheck:
-      test: [CMD, nc, -z, 127.0.0.1, '7233']
+      test: [CMD, nc, -z, 127.0.0.1, "7233"]
       interval: 3s
       retries: 60
 
@@ -109,7 +109,7 @@ services:
     restart: unless-stopped
     environment:
       TEMPORAL_ADDRESS: temporal:7233
-    ports: ['127.0.0.1:8233:8080']
+    ports: ["127.0.0.1:8233:8080"]
     depends_on:
       temporal: { condition: service_healthy }
 

@@ -1,9 +1,10 @@
 // Times the command as a user types it, in a project with a .env, on the embedded server: node bench/commands.mjs
+import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
+import { promisify } from 'node:util';
 import { answer, call, startScriptedModel } from '../dist/testing/index.js';
 import { machine, median, target } from './stage/stage.mjs';
 
@@ -36,7 +37,7 @@ writeFileSync(
   "export default { name: 'pay', description: 'Pays.', input: { type: 'object' }, effect: 'write', run: () => 'paid' };",
 );
 
-const errand = (...args) => execa(process.execPath, [MAIN, ...args], { cwd: root });
+const errand = (...args) => promisify(execFile)(process.execPath, [MAIN, ...args], { cwd: root, maxBuffer: 2 ** 28 });
 
 /** `argsOf` may prepare first, which is not timed. */
 async function time(name, limitMs, argsOf) {
