@@ -86,10 +86,10 @@ export class ErrandClient implements RunClient {
 
   async status(id: string): Promise<RunStatus> {
     const handle = this.temporal.workflow.getHandle(id);
-    const { status, historyLength, taskQueue } = await this.describe(handle);
+    const { status, historyLength, taskQueue, runId, raw } = await this.describe(handle);
+    const taken = historyLength > 2 || raw.workflowExecutionInfo?.firstRunId !== runId;
     // A terminated workflow would still answer that it is running.
-    const askable =
-      !['TERMINATED', 'TIMED_OUT'].includes(status.name) && historyLength > 2 && (await this.isPolled(taskQueue));
+    const askable = !['TERMINATED', 'TIMED_OUT'].includes(status.name) && taken && (await this.isPolled(taskQueue));
     const fromHistory = (): Promise<RunStatus> =>
       statusFrom(id, (runId) => readHistory(this.temporal, runId, { signal: done.signal }));
     const done = new AbortController();

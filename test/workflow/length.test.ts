@@ -244,7 +244,7 @@ describe('continue-as-new', () => {
       }),
     );
     await until(async () => (await histories(client, id)).length > before);
-    const status = await client.status(id);
+    const status = await statusWhen(id, ({ ignored }) => ignored.length > 0);
     expect(status).toMatchObject({
       state: 'waiting',
       pending: [request],

@@ -15,7 +15,7 @@ test("every saved history replays on today's workflow code", async () => {
   }));
   const outcomes = [];
   for await (const { workflowId, error } of Worker.runReplayHistories(
-    { workflowBundle: { codePath: builtFile('workflow-bundle.js') } },
+    { workflowBundle: { codePath: builtFile('workflow-bundle.js') }, sinks: { errand: { ended: { fn() {} } } } },
     histories,
   )) {
     outcomes.push(error ? `${workflowId}: ${error.message}` : 'replayed');
