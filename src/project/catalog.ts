@@ -58,9 +58,11 @@ export class Catalog {
     for (const [tool, where] of sources.tools) this.checkFallback(tool, where);
 
     // An agent may share a tool's name, until another agent lists that name.
+    const listed = new Set(
+      [...sources.agents.values()].flatMap(({ name, tools }) => tools.filter((tool) => tool !== name)),
+    );
     for (const agent of sources.agents.values()) {
-      const listed = [...sources.agents.values()].some((other) => other !== agent && other.tools.includes(agent.name));
-      if (!listed && (this.tools.has(agent.name) || !agent.tools.includes(agent.name))) continue;
+      if (!listed.has(agent.name) && (this.tools.has(agent.name) || !agent.tools.includes(agent.name))) continue;
       if (!/^[\w-]+$/.test(agent.name))
         throw new ConfigError(
           `${agent.locate([])}: an agent that others call needs a name of ASCII letters, digits, - and _.`,
@@ -68,7 +70,8 @@ export class Catalog {
       const needed = templateInputs(agent).filter((input) => !(input in agent.inputs));
       this.add(agentTool(agent.name, agent.description, agent.task !== undefined, needed), agent.locate([]));
     }
-    for (const agent of sources.agents.values()) this.checkNames(agent, [...sources.agents.keys()]);
+    const names = [...sources.agents.keys()];
+    for (const agent of sources.agents.values()) this.checkNames(agent, names);
   }
 
   private add(tool: ToolDefinition, where: string): void {

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Jiti } from 'jiti';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Jiti, ModuleCache } from 'jiti';
 import { ConfigError } from '../core/errors.js';
 import { messageOf } from '../core/text.js';
 import * as authoring from './authoring.js';
@@ -17,9 +18,13 @@ export function filesIn(root: string, folder: string, pattern: RegExp): string[]
   return names.sort().map((name) => `${folder}/${name}`);
 }
 
-/** Imports a project's TypeScript or JavaScript file (`./tools/x.ts`), or a package installed in the project. */
-export function moduleImporter(root: string): ImportModule {
+/**
+ * Imports a project's TypeScript or JavaScript file (`./tools/x.ts`), or a package installed in the project. Files that
+ * import the same module share it. With `again`, a JavaScript file is not left to Node, which would give its old self.
+ */
+export function moduleImporter(root: string, again = false): ImportModule {
   let loader: Promise<Jiti> | undefined;
+  const cache: ModuleCache = {};
   return async (specifier) => {
     loader ??= import('jiti').then(({ createJiti }) =>
       createJiti(join(root, 'errand.js'), {
@@ -29,7 +34,11 @@ export function moduleImporter(root: string): ImportModule {
       }),
     );
     try {
-      return await (await loader).import<Exports>(specifier);
+      const jiti = await loader;
+      if (!specifier.startsWith('./')) return await jiti.import<Exports>(specifier);
+      const filename = fileURLToPath(jiti.esmResolve(specifier)).replaceAll(sep, '/');
+      const options = { filename, cache, async: true, forceTranspile: again || undefined };
+      return await (cache[filename]?.exports ?? jiti.evalModule(readFileSync(filename, 'utf8'), options));
     } catch (error) {
       throw new ConfigError(`${specifier.replace(/^\.\//, '')} could not be loaded: ${messageOf(error)}`);
     }

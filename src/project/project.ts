@@ -140,15 +140,15 @@ function jsonOrText(text: string): Json {
   }
 }
 
-/** `data` is a folder that stands in for the project's own `data`. */
+/** `data` is a folder that stands in for the project's own `data`. `again` says that this process loaded it before. */
 export async function loadProject(
   folder: string,
   env: NodeJS.ProcessEnv = process.env,
-  options: { data?: string } = {},
+  options: { data?: string; again?: boolean } = {},
 ): Promise<Project> {
   const root = resolve(folder);
   const [settings] = await Promise.all([loadSettings(root), loadEnv(root, env)]);
-  const sources = new Sources(root, moduleImporter(root));
+  const sources = new Sources(root, moduleImporter(root, options.again));
   await sources.addPackages(settings.packages);
   await sources.addFolder();
   return new Project(root, env, settings, sources, options.data);

@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { readTaskFile } from '../../src/project/brief.js';
 import { loadEnv } from '../../src/project/env.js';
@@ -22,6 +23,25 @@ describe('a project folder', () => {
     const project = await load(t, { 'tools/double.ts': toolFile('double'), 'agents/a.yaml': `${AGENT}tools: double` });
     expect(await project.callTool('double', { n: 4 }, { agent: 'a' })).toEqual({ ok: true, result: 8 });
     expect(() => project.requireModels()).toThrow('No model is set');
+  });
+
+  test('gives tools one copy of a module that they share, and an edited file when it is loaded again', async (t) => {
+    const plain = (name: string, run: string) =>
+      `export default { name: '${name}', description: 'Counts.', effect: 'read', input: { type: 'object' }, run: () => ${run} };`;
+    const counter = (name: string) => `import { seen } from './_shared.js';\n${plain(name, '++seen.calls')}`;
+    const project = await load(t, {
+      'tools/_shared.ts': 'export const seen = { calls: 0 };',
+      'tools/one.ts': counter('one'),
+      'tools/two.ts': counter('two'),
+      'tools/three.mjs': plain('three', '3'),
+    });
+    await project.callTool('one', {});
+    expect(await project.callTool('two', {})).toEqual({ ok: true, result: 2 });
+
+    writeFileSync(`${project.root}/tools/three.mjs`, plain('three', '4'));
+    const again = await loadProject(project.root, {}, { again: true });
+    t.onTestFinished(() => again.close());
+    expect(await again.callTool('three', {})).toEqual({ ok: true, result: 4 });
   });
 
   test.for([
