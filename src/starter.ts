@@ -1,6 +1,5 @@
 // The typed client. Every face reaches runs through here.
 import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Client,
   Connection,
@@ -12,7 +11,7 @@ import {
 import type { ListFilter, RunClient } from './core/client.js';
 import { jsonBytes } from './core/compaction.js';
 import { RunError } from './core/errors.js';
-import { forkPointFrom, promptFrom, statusFrom } from './core/history.js';
+import { type Ending, forkPointFrom, promptFrom } from './core/history.js';
 import type { ModelRequest } from './core/model.js';
 import { MAX_INPUT_BYTES, WORKFLOW_TYPE } from './core/protocol.js';
 import type { DecideReply, Decision } from './core/requests.js';
@@ -22,17 +21,14 @@ import type { RunEvent } from './core/trace.js';
 import { Batches } from './temporal/batches.js';
 import { type ConnectionSettings, connectionOrDefault, taskQueueOf, unreachable } from './temporal/connection.js';
 import { dataConverterOf } from './temporal/converter.js';
-import { notFound, readHistory, resultOfFailure } from './temporal/history.js';
+import { endingOfFailure, notFound, readHistory, resultOf } from './temporal/history.js';
 import { listRuns } from './temporal/runs.js';
 import { Schedules } from './temporal/schedules.js';
 import { causedBy, despiteRestarts, startWorkflow } from './temporal/start.js';
+import { describeRun, statusOf, storedStatus } from './temporal/status.js';
 import { familyTrace, shownEvents } from './temporal/trace.js';
 
-const QUERY_DEADLINE_MS = 10_000;
-const QUERY_PATIENCE_MS = 1500;
 const DECIDE_DEADLINE_MS = 45_000;
-/** A live worker polls again within this time. */
-const POLL_SECONDS = 90;
 
 export interface ClientOptions {
   /** Settings, or a Temporal client of your own. The default is Temporal's client configuration. */
@@ -68,15 +64,12 @@ export class ErrandClient implements RunClient {
 
   async result(id: string): Promise<RunResult> {
     try {
-      return (await despiteRestarts(() => this.temporal.workflow.getHandle(id).result())) as RunResult;
+      return resultOf((await despiteRestarts(() => this.temporal.workflow.getHandle(id).result())) as Ending);
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) throw notFound(id);
       if (!(error instanceof WorkflowFailedError)) throw error;
       // Only a run's own failure carries its result.
-      return (
-        resultOfFailure(error.cause) ??
-        ((await statusFrom(id, (runId) => readHistory(this.temporal, runId))).result as RunResult)
-      );
+      return resultOf(endingOfFailure(error.cause) ?? ((await storedStatus(this.temporal, id)).result as RunResult));
     }
   }
 
@@ -84,28 +77,12 @@ export class ErrandClient implements RunClient {
     return this.result((await this.start(input, options)).id);
   }
 
-  async status(id: string): Promise<RunStatus> {
-    const handle = this.temporal.workflow.getHandle(id);
-    const { status, historyLength, taskQueue, runId, raw } = await this.describe(handle);
-    const taken = historyLength > 2 || raw.workflowExecutionInfo?.firstRunId !== runId;
-    // A terminated workflow would still answer that it is running.
-    const askable = !['TERMINATED', 'TIMED_OUT'].includes(status.name) && taken && (await this.isPolled(taskQueue));
-    const fromHistory = (): Promise<RunStatus> =>
-      statusFrom(id, (runId) => readHistory(this.temporal, runId, { signal: done.signal }));
-    const done = new AbortController();
-    if (!askable) return fromHistory();
-    // Temporal lists a dead worker for minutes, so the history is read too when the answer is slow to come.
-    const live = this.temporal.withAbortSignal(done.signal, () =>
-      this.temporal.withDeadline(Date.now() + QUERY_DEADLINE_MS, () => handle.query<RunStatus>('status')),
-    );
-    const stored = sleep(QUERY_PATIENCE_MS, undefined, { signal: done.signal }).then(fromHistory);
-    return Promise.any([live, stored])
-      .catch(() => stored)
-      .finally(() => done.abort());
+  status(id: string): Promise<RunStatus> {
+    return statusOf(this.temporal, id);
   }
 
   list(filter: ListFilter = {}): Promise<RunSummary[]> {
-    return listRuns(this.temporal, this.taskQueue, filter);
+    return listRuns(this, filter);
   }
 
   events(
@@ -177,20 +154,6 @@ export class ErrandClient implements RunClient {
     if (this.ownsConnection) await this.temporal.connection.close();
   }
 
-  private async describe(handle: WorkflowHandle): ReturnType<WorkflowHandle['describe']> {
-    try {
-      return await handle.describe();
-    } catch (error) {
-      throw error instanceof WorkflowNotFoundError ? notFound(handle.workflowId) : error;
-    }
-  }
-
-  private async isPolled(name: string): Promise<boolean> {
-    const request = { namespace: this.temporal.options.namespace, taskQueue: { name }, taskQueueType: 1 };
-    const { pollers } = await this.temporal.workflowService.describeTaskQueue(request);
-    return pollers.some(({ lastAccessTime }) => Date.now() / 1000 - Number(lastAccessTime?.seconds) < POLL_SECONDS);
-  }
-
   /** Temporal gives the same error for a run that has ended as for one that never was. */
   private async act<Reply>(id: string, action: (handle: WorkflowHandle) => Promise<Reply>): Promise<Reply> {
     const handle = this.temporal.workflow.getHandle(id);
@@ -200,7 +163,7 @@ export class ErrandClient implements RunClient {
       if (!(error instanceof WorkflowNotFoundError)) throw error;
       throw new RunError(
         'closed',
-        `The run "${id}" has ended (${(await this.describe(handle)).status.name.toLowerCase()}).`,
+        `The run "${id}" has ended (${(await describeRun(this.temporal, id)).status.name.toLowerCase()}).`,
       );
     }
   }

@@ -1,7 +1,7 @@
 // What `approve`, `reject` and `answer` share.
 import { ConfigError, RunError } from '../core/errors.js';
+import { keepsMask } from '../core/masking.js';
 import type { Decision, PendingRequest } from '../core/requests.js';
-import { keepsMask } from '../server/edits.js';
 import { EXIT } from './exit.js';
 import type { Session } from './session.js';
 import { requestTitle } from './show/request.js';
@@ -34,14 +34,15 @@ export async function decide(
   requireOpen(runId, await session.turnToRun(runId));
   const client = await session.client();
   // Read before any worker starts, which could let the request expire and open one that nobody has seen.
-  const { pending } = await client.status(runId);
+  const edit = decision.action === 'approve' ? decision.arguments : undefined;
+  const pending = requestId && !edit ? [] : (await client.status(runId)).pending;
   const only = requestId ? undefined : onlyRequest(runId, pending);
   const id = requestId ?? only?.id ?? '';
   if (decision.action === 'answer' && decision.text === only?.id) {
     throw new ConfigError(`${id} is the request's id; the answer goes after it, in quotes.`);
   }
   const original = pending.find((request) => request.id === id)?.arguments ?? {};
-  if (decision.action === 'approve' && decision.arguments && keepsMask(original, decision.arguments)) {
+  if (edit && keepsMask(original, edit)) {
     throw new ConfigError(`--arguments holds a masked number. \`errand status\` shows the exact arguments.`);
   }
   await session.keep({ run: runId });

@@ -27,7 +27,7 @@ export async function prepare(session: Session, agent: string | undefined, optio
       '--worker polls only while the command runs, so it cannot go with --detach. Start `errand worker`.',
     );
   }
-  if (!(await session.server()).embedded && !options.worker) return;
+  if (!(await session.runsHere(options))) return;
   // A background worker takes every agent's runs.
   (await session.project()).requireModels(options.detach ? undefined : agent);
   if (!options.detach) await session.work();
@@ -35,8 +35,8 @@ export async function prepare(session: Session, agent: string | undefined, optio
 
 /** Checks the input against the project, where this command's project is the one that will run it. */
 export async function checkAndPrepare(session: Session, input: RunInput, options: FollowOptions): Promise<void> {
-  const [{ embedded }, { checkInput }] = await Promise.all([session.server(), import('../project/task.js')]);
-  if (embedded || options.worker) await checkInput(await session.project(), input);
+  const [here, { checkInput }] = await Promise.all([session.runsHere(options), import('../project/task.js')]);
+  if (here) await checkInput(await session.project(), input);
   await prepare(session, input.agent, options);
 }
 
@@ -57,7 +57,7 @@ export function printResult(session: Session, result: RunResult, options: Follow
 
 export async function openWatch(session: Session, id: string, past: RunEvent[] = []): Promise<Watch> {
   const watch = new Watch(session, await session.client(), id);
-  await watch.start(past, session.hasProject);
+  await watch.start(past);
   return watch;
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { VERSION } from '../server/version.js';
 import { exitAfter } from './exit.js';
 
 /** Each is `commands/NAME.ts`, which exports `define(command)` and is loaded only when it is named. */
@@ -45,11 +45,9 @@ const COMMANDS: Record<string, Record<string, string>> = {
   },
 };
 
-const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
-
 const program = new Command('errand')
   .description('Give an AI agent a goal, and get a checked result. Every run is a Temporal workflow.')
-  .version(version)
+  .version(VERSION)
   .option('-C, --directory <dir>', 'the project folder, if not the current one')
   .helpCommand(false)
   .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })

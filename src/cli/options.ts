@@ -42,6 +42,23 @@ export function keyValue(text: string, earlier: Record<string, string> = {}): Re
   return { ...earlier, [key]: value };
 }
 
+export interface InputOptions {
+  input?: Record<string, string>;
+  inputs?: JsonObject;
+}
+
+export function inputOption(): Option {
+  return new Option('--input <key=value>', "a value for the task's {{key}}; may be repeated").argParser(keyValue);
+}
+
+export function inputsOption(): Option {
+  return new Option('--inputs <json>', 'inputs as a JSON object, for numbers and lists').argParser(jsonObject);
+}
+
+export function inputsOf({ input, inputs }: InputOptions): JsonObject | undefined {
+  return (input || inputs) && { ...inputs, ...input };
+}
+
 export function accountName(): string {
   try {
     return userInfo().username;

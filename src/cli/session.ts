@@ -1,5 +1,5 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import { BATCH_TYPE } from '../core/batch.js';
@@ -8,12 +8,14 @@ import { WORKFLOW_TYPE } from '../core/protocol.js';
 import { loadEnv } from '../project/env.js';
 import type { Project } from '../project/project.js';
 import type { ErrandClient } from '../starter.js';
-import { type ConnectionSettings, externalConnection, taskQueueOf } from '../temporal/connection.js';
+import { type ConnectionSettings, externalConnection, isQueueOf, taskQueueOf } from '../temporal/connection.js';
 import { Lease } from '../temporal/embedded/lease.js';
 import type { createWorker } from '../worker.js';
 import { dataOfQueue } from './data-queue.js';
-import { EXIT, report } from './exit.js';
-import { note, paint, shellWord } from './terminal.js';
+import { report } from './exit.js';
+import { Interruption } from './interruption.js';
+import { Place, realFolder } from './place.js';
+import { note } from './terminal.js';
 
 export interface Server {
   connection: ConnectionSettings;
@@ -34,20 +36,14 @@ export interface SessionOptions {
 
 const SLOW_DRAIN_MS = 1500;
 
-/** The real path of a folder that must exist. */
-export function realFolder(path = '.'): string {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(path);
-  throw new ConfigError(`There is no folder ${resolve(path)}.`);
-}
-
 /** What one command needs of its project. Each part starts when it is first asked for, and `close` ends them all. */
-export class Session {
+export class Session extends Place {
+  /** Also raised when this command's worker fails. */
+  readonly interruption = new Interruption();
   /** Set it before the first use of the project or a worker. */
   taskQueue: string;
   private readonly ownQueue: string;
-  private readonly stopping = new AbortController();
   private failure?: unknown;
-  private listening = false;
   private loaded?: Promise<Project>;
   private connected?: Promise<Server>;
   private opened?: Promise<ErrandClient>;
@@ -56,14 +52,15 @@ export class Session {
   private keptUntil?: 'stop' | { run: string };
 
   private constructor(
-    readonly root: string,
+    root: string,
     /** The process's environment, with the project's `.env`. */
     readonly env: NodeJS.ProcessEnv,
     /** The environment without `.env`, for whatever reads that file afresh. */
     readonly shellEnv: NodeJS.ProcessEnv,
-    private readonly cwd: string,
+    cwd: string,
     private readonly options: SessionOptions,
   ) {
+    super(root, cwd, options.program);
     this.ownQueue = taskQueueOf(options.alwaysEmbedded ? {} : env);
     this.taskQueue = this.ownQueue;
   }
@@ -75,49 +72,6 @@ export class Session {
     process.chdir(root);
     const shellEnv = { ...process.env };
     return new Session(root, await loadEnv(root), shellEnv, cwd, options);
-  }
-
-  /** A path that the user typed, which starts from where they are and not from `-C`. */
-  path(typed: string): string {
-    return resolve(this.cwd, typed);
-  }
-
-  /** A path in the project, as the user would type it. */
-  display(path: string): string {
-    const near = relative(this.cwd, resolve(this.root, path));
-    return near.startsWith('..') ? resolve(this.root, path) : near || '.';
-  }
-
-  /** A command line for the user to paste. */
-  hint(...words: string[]): string {
-    const where = this.display('.') === '.' ? [] : ['-C', this.display('.')];
-    return paint('cyan', [this.options.program ?? 'errand', ...[...where, ...words].map(shellWord)].join(' '));
-  }
-
-  /** Aborts on Ctrl-C or SIGTERM, or when this command's worker fails. Once it is read, a second signal ends the process. */
-  get interrupted(): AbortSignal {
-    if (!this.listening) {
-      this.listening = true;
-      let heardAt = 0;
-      for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-        process.on(name, () => {
-          // npm and the terminal each pass on the same Ctrl-C.
-          if (this.stopping.signal.aborted && Date.now() - heardAt > 300) process.exit(EXIT.interrupted);
-          heardAt = Date.now();
-          this.interrupt();
-        });
-      }
-    }
-    return this.stopping.signal;
-  }
-
-  interrupt(): void {
-    this.stopping.abort();
-  }
-
-  untilInterrupted(): Promise<void> {
-    const signal = this.interrupted;
-    return new Promise((done) => (signal.aborted ? done() : signal.addEventListener('abort', () => done())));
   }
 
   /** Whether this command has loaded the project. One that only talks to another's server may have none. */
@@ -132,7 +86,7 @@ export class Session {
 
   /** Reads the project again. Unless that throws, `release` ends what uses the old one, and the new one takes its place. */
   async reload(release: () => Promise<unknown>): Promise<void> {
-    const fresh = await this.load(await loadEnv(this.root, { ...this.shellEnv }));
+    const fresh = await this.load(await loadEnv(this.root, { ...this.shellEnv }), true);
     fresh.requireModels();
     await release();
     await (await this.loaded)?.close();
@@ -140,9 +94,9 @@ export class Session {
     this.loaded = Promise.resolve(fresh);
   }
 
-  private async load(env: NodeJS.ProcessEnv): Promise<Project> {
+  private async load(env: NodeJS.ProcessEnv, again = false): Promise<Project> {
     const { loadProject } = await import('../project/project.js');
-    return loadProject(this.root, env, { data: dataOfQueue(this.taskQueue) });
+    return loadProject(this.root, env, { data: dataOfQueue(this.taskQueue), again });
   }
 
   /** The server that the environment names, or else the embedded one, held until `close`. */
@@ -180,13 +134,8 @@ export class Session {
 
   /** Turns the session to the task queue of an existing run, and says whether that run is still open. */
   async turnTo(id: string): Promise<{ open: boolean; isBatch: boolean }> {
-    const client = await this.client();
-    const handle = client.temporal.workflow.getHandle(id);
-    // The client's own error for a run that is not there is the clearer one.
-    const { taskQueue, status, type } = await handle.describe().catch(async (error) => {
-      await client.status(id);
-      throw error;
-    });
+    const [{ temporal }, { describeRun }] = await Promise.all([this.client(), import('../temporal/status.js')]);
+    const { taskQueue, status, type } = await describeRun(temporal, id);
     if (type !== WORKFLOW_TYPE && type !== BATCH_TYPE) {
       throw new RunError('invalid', `"${id}" is a workflow of the type ${type}, and not one of Errand's runs.`);
     }
@@ -214,7 +163,7 @@ export class Session {
       this.project(),
       import('../worker.js'),
     ]);
-    if (!embedded && !`${this.taskQueue}@`.startsWith(`${this.ownQueue}@`)) {
+    if (!embedded && !isQueueOf(this.ownQueue, this.taskQueue)) {
       throw new ConfigError(
         `That run is on the task queue ${this.taskQueue}, and this project's is ${this.ownQueue}, so a worker here would take another project's runs. Leave out --worker, or set ERRAND_TASK_QUEUE.`,
       );
@@ -223,14 +172,14 @@ export class Session {
     const worker = await createWorker({ project, connection, taskQueue: this.taskQueue, log: 'error', ...options });
     worker.run().catch((error) => {
       this.failure = error;
-      this.interrupt();
+      this.interruption.raise();
     });
     return worker;
   }
 
-  /** A worker for a command that starts runs: always on the embedded server, and on another only when asked for. */
-  async workIfOurs(asked = false): Promise<void> {
-    if (asked || (await this.server()).embedded) await this.work();
+  /** Whether this project runs what the command starts: always on the embedded server, and elsewhere with `--worker`. */
+  async runsHere({ worker = false }: { worker?: boolean }): Promise<boolean> {
+    return worker || (await this.server()).embedded !== undefined;
   }
 
   /** True when the server is the embedded one and nothing polls it. */

@@ -12,7 +12,7 @@ export function safe(text: string): string {
 
 /** Safe text on one line. */
 export function inline(text: string): string {
-  return safe(text).replace(/\s*\n\s*/g, ' ');
+  return safe(text).replace(/\s+/g, (space) => (space.includes('\n') ? ' ' : space));
 }
 
 export const GUTTER = '    │ ';

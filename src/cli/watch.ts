@@ -52,13 +52,13 @@ export class Watch {
   ) {}
 
   /** `past` is what happened before this command joined. It is not shown again, but for requests that are still open. */
-  async start(past: RunEvent[], withTokens: boolean): Promise<void> {
+  async start(past: RunEvent[]): Promise<void> {
     const runs = await this.catchUp(this.id, 0, past);
     for (const request of this.open.values()) {
       this.progress.line(showRequest(request));
       this.offer(request);
     }
-    this.session.interrupted.addEventListener('abort', () => this.changes.emit('change'));
+    this.session.interruption.signal.addEventListener('abort', () => this.changes.emit('change'));
     for (const { id, depth, after } of runs) this.read(id, depth, after);
     if (past.length === 0) {
       const queue = inline(this.session.taskQueue);
@@ -66,7 +66,7 @@ export class Watch {
       const timer = setTimeout(() => this.progress.line(words), NO_WORKER_MS);
       this.changes.once('change', () => clearTimeout(timer));
     }
-    if (!withTokens) return;
+    if (!this.session.hasProject) return;
     const { storage } = await this.session.project();
     const unsubscribe = storage.streams.subscribe(this.id, ({ step, text }) => this.progress.token(step, text));
     this.closing.signal.addEventListener('abort', unsubscribe);
@@ -81,7 +81,8 @@ export class Watch {
         this.progress.endLine();
         return turn;
       }
-      if (this.session.interrupted.aborted) return { kind: 'interrupted', waiting: this.waiting || this.open.size > 0 };
+      if (this.session.interruption.signal.aborted)
+        return { kind: 'interrupted', waiting: this.waiting || this.open.size > 0 };
       const [request] = isInteractive() ? this.open.values() : [];
       await (request ? this.ask(request) : once(this.changes, 'change'));
     }
@@ -179,11 +180,11 @@ export class Watch {
     if (JSON.stringify(request.arguments) !== JSON.stringify(shown.arguments)) this.progress.line(showRequest(request));
     const abort = new AbortController();
     this.asking = { id: request.id, abort };
-    const signal = AbortSignal.any([abort.signal, this.session.interrupted]);
+    const signal = AbortSignal.any([abort.signal, this.session.interruption.signal]);
     const decision = await this.progress.hold(() => askDecision(request, signal));
     this.asking = undefined;
     if (!decision) {
-      if (!signal.aborted) this.session.interrupt();
+      if (!signal.aborted) this.session.interruption.raise();
       return;
     }
     const reply = await this.client

@@ -3,6 +3,17 @@ import type { DecideReply, Decision } from './requests.js';
 import type { RunInput, RunResult, RunState, RunStatus, RunSummary } from './run.js';
 import type { RunEvent } from './trace.js';
 
+export const RUN_STATES = [
+  'pending',
+  'running',
+  'retrying',
+  'waiting',
+  'paused',
+  'completed',
+  'failed',
+  'cancelled',
+] as const satisfies RunState[];
+
 export interface ListFilter {
   agent?: string;
   state?: RunState;
@@ -20,7 +31,7 @@ export interface RunClient {
   /** Waits for the end. A failed or cancelled run resolves too, with its result so far. */
   result(id: string): Promise<RunResult>;
   run(input: RunInput, options?: { id?: string }): Promise<RunResult>;
-  /** Asks the run itself when a worker answers, and otherwise reads its history. */
+  /** Asks an open run itself when a worker answers, and otherwise reads its history. */
   status(id: string): Promise<RunStatus>;
   /** Newest first, one row for each chain, from Temporal's visibility store. */
   list(filter?: ListFilter): Promise<RunSummary[]>;

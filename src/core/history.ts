@@ -5,14 +5,28 @@ import type { ModelRequest } from './model.js';
 import { progressNote } from './notices.js';
 import { eventsOf } from './record-events.js';
 import type { Inherited, ModelInput, Recorded } from './records.js';
+import type { PendingRequest } from './requests.js';
 import type { RunResult, RunStatus } from './run.js';
 import { offeredTools, type Setup } from './setup.js';
 import type { RunEvent, TraceEvent } from './trace.js';
 import type { Entry } from './transcript.js';
-import { addTokens, noUsage } from './usage.js';
+import { addTokens, noUsage, type Usage } from './usage.js';
 
-export type HistoryItem = { at: string } & (
-  | { kind: 'input'; input: unknown }
+/** What a run ends its workflow with. `closing` is the rest of its last status, which earlier releases left out. */
+export type Ending = RunResult & { closing?: Pick<RunStatus, 'agent' | 'user' | 'step' | 'note' | 'plan' | 'ignored'> };
+
+/** The part of the state that a run continues as new with, and that its status needs. */
+export interface Carried extends Pick<RunStatus, 'step' | 'usage' | 'plan' | 'ignored'> {
+  slots: { request?: PendingRequest; wakeAt?: number }[];
+  callCounts: Record<string, number>;
+  paused: boolean;
+  listening: boolean;
+}
+
+export type HistoryItem = {
+  at: string;
+} /** `carried` stands for the earlier histories of a chain, when the reading starts after them. */ & (
+  | { kind: 'input'; input: unknown; carried?: Carried }
   /** `input` is kept for the activities that name a transcript. */
   | { kind: 'record'; record: Recorded; input?: ModelInput }
   /** Attempts that Temporal itself made again. */
@@ -22,13 +36,21 @@ export type HistoryItem = { at: string } & (
 
 export type History = AsyncIterable<HistoryItem> | Iterable<HistoryItem>;
 
+function withEvent(usage: Usage, event: TraceEvent): Usage {
+  const total = 'usage' in event && event.usage ? addTokens(usage, event.usage) : usage;
+  if (event.type === 'model') return { ...total, steps: total.steps + 1 };
+  if (event.type === 'tool') return { ...total, toolCalls: total.toolCalls + 1 };
+  return event.type === 'ended' ? event.result.usage : total;
+}
+
 /** The trace, unmasked. It always closes with one `ended` event once the run has ended. */
 export async function* traceOf(runId: string, history: History): AsyncIterable<RunEvent> {
-  let [seq, step] = [0, 0];
+  let [seq, step, usage] = [0, 0, noUsage()];
   let noted: RunResult | undefined;
   for await (const item of history) {
     const { at } = item;
     let events: TraceEvent[] = [];
+    if (item.kind === 'input' && item.carried) ({ step, usage } = item.carried);
     if (item.kind === 'record') events = eventsOf(item.record, at);
     if (item.kind === 'lost') {
       const { of, name, attempts: attempt, message } = item;
@@ -36,14 +58,25 @@ export async function* traceOf(runId: string, history: History): AsyncIterable<R
         { type: 'fault', at, step: of === 'model' ? step + 1 : step, of, name, kind: 'transient', attempt, message },
       ];
     }
-    if (item.kind === 'end') events = [{ type: 'ended', at, step, result: noted ?? item.result }];
+    if (item.kind === 'end') {
+      // A terminated run leaves no result, but it spent what it spent.
+      const result = noted ?? (item.result.reason === 'terminated' ? { ...item.result, usage } : item.result);
+      events = [{ type: 'ended', at, step, result }];
+    }
     for (const event of events) {
       if (event.type === 'started' || event.type === 'model') step = event.step;
+      usage = withEvent(usage, event);
       // A cancelled run notes its result a little before it closes.
       if (event.type === 'ended' && item.kind !== 'end') noted = event.result;
       else yield { ...event, runId, seq: ++seq };
     }
   }
+}
+
+function carriedStatus({ step, usage, plan, ignored, slots, paused, listening }: Carried): Partial<RunStatus> {
+  const pending = slots.flatMap((slot) => slot.request ?? []);
+  const waits = listening || slots.some((slot) => slot.request ?? slot.wakeAt);
+  return { step, usage, plan, ignored, pending, state: paused ? 'paused' : waits ? 'waiting' : 'running' };
 }
 
 /** A run's status for when no worker can be asked. */
@@ -60,21 +93,27 @@ export async function statusFrom(runId: string, historyOf: (id: string) => Histo
   const calls: Record<string, number> = {};
   const children = new Map<string, string>();
   async function* named(): AsyncIterable<HistoryItem> {
+    let stateIsCarried = false;
     for await (const item of historyOf(runId)) {
+      // A worker that takes a continued run notes its state again, unless that is `running`.
+      if (stateIsCarried) status.state = 'running';
+      stateIsCarried = item.kind === 'input' && item.carried !== undefined;
       const { agent, user } =
         item.kind === 'input' && isRecord(item.input) ? item.input : ({} as Record<string, unknown>);
       if (typeof agent === 'string')
         Object.assign(status, { agent, user: typeof user === 'string' ? user : undefined });
+      if (item.kind === 'input' && item.carried) {
+        Object.assign(status, carriedStatus(item.carried));
+        Object.assign(calls, item.carried.callCounts);
+      }
       yield item;
     }
   }
   for await (const event of traceOf(runId, named())) {
-    if ('usage' in event && event.usage) status.usage = addTokens(status.usage, event.usage);
+    status.usage = withEvent(status.usage, event);
     if (event.type === 'started') Object.assign(status, { state: 'running', step: event.step, user: event.user });
-    else if (event.type === 'model')
-      Object.assign(status, { step: event.step, usage: { ...status.usage, steps: status.usage.steps + 1 } });
+    else if (event.type === 'model') status.step = event.step;
     else if (event.type === 'tool') {
-      status.usage.toolCalls += 1;
       children.delete(event.callId);
       if (event.ok) calls[event.tool] = (calls[event.tool] ?? 0) + 1;
     } else if (event.type === 'request') status.pending.push(event.request);
@@ -84,8 +123,7 @@ export async function statusFrom(runId: string, historyOf: (id: string) => Histo
     else if (event.type === 'plan') status.plan = event.plan;
     else if (event.type === 'ended') {
       const { result } = event;
-      const usage = result.reason === 'terminated' ? status.usage : result.usage;
-      Object.assign(status, { state: result.status, detail: result.message, pending: [], usage, result });
+      Object.assign(status, { state: result.status, detail: result.message, pending: [], result });
     }
   }
   for (const childId of status.result ? [] : children.values()) {

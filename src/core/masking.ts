@@ -1,4 +1,4 @@
-import { isRecord } from './json.js';
+import { isRecord, type JsonObject } from './json.js';
 import type { Redactor } from './secrets.js';
 import type { TraceEvent } from './trace.js';
 
@@ -113,6 +113,13 @@ function maskLeaf(label: string, leaf: unknown, reveal?: readonly string[]): unk
   return text === String(leaf) ? leaf : text;
 }
 
+/** Whether an edit began from a masked copy of the arguments, as a trace shows them, and would send its stars to the tool. */
+export function keepsMask(original: JsonObject, edit: JsonObject): boolean {
+  const [exact, edited] = [JSON.stringify(original), JSON.stringify(edit)];
+  const stars = JSON.stringify(maskJson(original)).match(/\*[* ().-]{0,30}\d+/g) ?? [];
+  return stars.some((masked) => edited.includes(masked) && !exact.includes(masked));
+}
+
 /** Clients act on these, so they must stay exact. */
 const ADDRESSES = new Set([
   'id',
@@ -145,6 +152,11 @@ export function maskEvent<E extends TraceEvent>(event: E, reveal?: readonly stri
 /** Ends in a character that no key or number continues past: a space after a word, or one outside ASCII. */
 const BREAK = /^(?:[^\d０-９)]\s|.?[^\s!-~０-９＋－Ｘ\ud800-\udbff])$/s;
 
+function hasBreak(text: string): boolean {
+  for (let end = 1; end <= text.length; end++) if (BREAK.test(text.slice(Math.max(0, end - 2), end))) return true;
+  return false;
+}
+
 /** Masks and redacts text that arrives in pieces, by holding back whatever the next piece could make sensitive. */
 export function createStreamMask(
   reveal: readonly string[] | undefined,
@@ -152,6 +164,7 @@ export function createStreamMask(
 ): { push(delta: string): string; end(): string } {
   let label = '';
   let held = '';
+  let previous = '';
   const release = (length: number): string => {
     const text = label + redactor.text(held.slice(0, length));
     const shown = mask(text, reveal).text.slice(label.length);
@@ -162,6 +175,10 @@ export function createStreamMask(
   return {
     push(delta) {
       held += delta;
+      const recent = previous + delta;
+      previous = recent.slice(-1);
+      // Without a new break nothing more can go, and searching all that is held for each piece would take its square.
+      if (!hasBreak(recent)) return '';
       let cut = held.length;
       for (let last = -1; cut !== last; ) {
         last = cut;

@@ -4,6 +4,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { ZodError } from 'zod';
 import { ConfigError, RunError } from '../core/errors.js';
 import { clip } from '../core/text.js';
+import { causedBy } from '../temporal/start.js';
 
 const STATUSES = {
   invalid: 400,
@@ -51,8 +52,7 @@ export function invalidShape({ issues: [issue] }: ZodError): ApiError {
 const TEMPORAL_IS_AWAY = [4, 8, 14];
 
 function isTemporalAway(error: unknown): boolean {
-  if (isGrpcServiceError(error)) return TEMPORAL_IS_AWAY.includes(error.code);
-  return error instanceof Error && isTemporalAway(error.cause);
+  return causedBy(error, (cause) => isGrpcServiceError(cause) && TEMPORAL_IS_AWAY.includes(cause.code));
 }
 
 /** What to tell the caller about any error. The words of an unexpected one stay in the server's log. */

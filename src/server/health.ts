@@ -3,7 +3,7 @@ import { z } from '@hono/zod-openapi';
 import type { Project } from '../project/project.js';
 import type { ErrandClient } from '../starter.js';
 import { authenticate, checkHost, checkOrigin } from './guards.js';
-import { createApp, type Listening, LOOPBACK, listen, logError } from './listen.js';
+import { createApp, type Listening, listen, logError } from './listen.js';
 import type { Metrics } from './metrics.js';
 import { type Api, json, operation, refusals } from './routes/operation.js';
 import { loadTokens } from './tokens.js';
@@ -86,7 +86,7 @@ export interface HealthServerOptions {
 }
 
 export async function startHealthServer(options: HealthServerOptions): Promise<Listening> {
-  const { project, client, metrics, port, host = LOOPBACK, onError = logError } = options;
+  const { project, client, metrics, port, host, onError = logError } = options;
   const settings = project.settings.server;
   // A worker is given the scraper's token, and need not know everybody else's.
   const tokens = await loadTokens(settings.tokens, project.root, project.env, { onlyThoseSet: true });

@@ -5,6 +5,7 @@ import { getRequestListener } from '@hono/node-server';
 import { OpenAPIHono } from '@hono/zod-openapi';
 import { ConfigError } from '../core/errors.js';
 import { messageOf } from '../core/text.js';
+import { LOOPBACK } from '../temporal/embedded/ports.js';
 import { ApiError, invalidShape, toApiError } from './errors.js';
 import type { Api } from './routes/operation.js';
 
@@ -13,7 +14,6 @@ export interface Listening {
   close(): Promise<void>;
 }
 
-export const LOOPBACK = '127.0.0.1';
 const GRACE_MS = 2000;
 
 const SAFE_DEFAULTS = {
@@ -54,7 +54,7 @@ export function createApp(onError: (error: unknown) => void): Api {
   return app;
 }
 
-export async function listen(app: Api, port: number, host: string): Promise<Listening> {
+export async function listen(app: Api, port: number, host = LOOPBACK): Promise<Listening> {
   // A service that embeds the server keeps Node's own Request and Response.
   const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = createServer({ requestTimeout: 60_000, keepAliveTimeout: 65_000 }, (request, response) => {

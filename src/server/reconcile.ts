@@ -2,13 +2,12 @@
 // and the last events of a worker that was killed. This compares it with Temporal and reads those histories.
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { traceOf } from '../core/history.js';
 import { WORKFLOW_TYPE } from '../core/protocol.js';
+import { indexEvents } from '../storage/runs/rebuild.js';
 import type { IndexedRun } from '../storage/storage.js';
-import { readHistory } from '../temporal/history.js';
+import { listWorkflows } from '../temporal/runs.js';
 import type { ServerContext } from './context.js';
 import { toApiError } from './errors.js';
-import { listWorkflows } from './visibility.js';
 
 const REST_MS = 10_000;
 /** However large the fleet, comparing takes at most a twentieth of the server's time. */
@@ -16,25 +15,15 @@ const REST_PER_WORK = 19;
 const LATEST_CLOSED = 100;
 const READS_PER_ROUND = 100;
 
-/** The index tells these apart by their time, which differs a little between a worker's clock and the history. */
-const COUNTED_AGAIN = ['fault', 'summary', 'checks'];
-
 async function reindex({ project, client, runs }: ServerContext, id: string): Promise<void> {
   const { index } = project.storage;
   const [run, indexed] = await Promise.all([runs.find(id), index.run(id)]);
-  if (!run) {
+  if (run) {
+    await runs.indexUntaken(run);
+    await indexEvents(index, run, client.events(id));
+  } else if (indexed && !indexed.closedAt) {
     // Its history is gone, so nobody could decide its requests or learn its end.
-    if (indexed && !indexed.closedAt) await index.forget(indexed.key);
-    return;
-  }
-  const known = indexed?.key === run.key && indexed.state !== 'pending';
-  await runs.indexUntaken(run);
-  for await (const event of traceOf(id, readHistory(client.temporal, id))) {
-    if (event.type === 'ended' && event.result.reason === 'terminated') {
-      // A terminated run leaves no result, but it spent what it spent.
-      const usage = (await index.run(id))?.usage ?? event.result.usage;
-      index.apply(run, { ...event, result: { ...event.result, usage } });
-    } else if (!known || !COUNTED_AGAIN.includes(event.type)) index.apply(run, event);
+    await index.forget(indexed.key);
   }
 }
 

@@ -13,6 +13,7 @@ import { messageOf } from '../core/text.js';
 import type { Project } from '../project/project.js';
 import { findAgent, parseInput, taskOf } from '../project/task.js';
 import type { ErrandClient } from '../starter.js';
+import { isQueueOf } from '../temporal/connection.js';
 import { readHistory } from '../temporal/history.js';
 import { type Caller, mayRead } from './access.js';
 import { goalOf } from './agents.js';
@@ -69,7 +70,7 @@ export class Runs {
       .getHandle(id)
       .describe()
       .catch((error) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)));
-    if (info?.type !== WORKFLOW_TYPE || !`${info.taskQueue}@`.startsWith(`${taskQueue}@`)) return undefined;
+    if (info?.type !== WORKFLOW_TYPE || !isQueueOf(taskQueue, info.taskQueue)) return undefined;
     const firstRunId = info.raw.workflowExecutionInfo?.firstRunId || info.runId;
     const origin = this.origins.get(firstRunId) ?? (await this.readOrigin(id, firstRunId));
     if (origin.untaken === undefined) this.origins.set(firstRunId, origin);

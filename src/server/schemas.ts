@@ -1,13 +1,12 @@
 // The shapes of the HTTP API. They check requests, make /openapi.json, and give the console its types.
 import { z } from '@hono/zod-openapi';
+import { RUN_STATES } from '../core/client.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { PendingRequest } from '../core/requests.js';
 import { FAILURE_REASONS, type RunResult } from '../core/run.js';
 import { MAX_MESSAGE_BYTES } from '../core/signals.js';
 import { ROLES } from '../project/server-settings.js';
 import { ERROR_CODES } from './errors.js';
-
-const STATES = ['pending', 'running', 'retrying', 'waiting', 'paused', 'completed', 'failed', 'cancelled'] as const;
 
 // Bodies come from JSON.parse, so any value in them is JSON.
 const json = z.unknown() as z.ZodType<Json>;
@@ -73,7 +72,7 @@ export const acceptedSchema = z.object({ accepted: z.literal(true) });
 
 export const runFilterSchema = z.strictObject({
   agent: nameSchema.optional(),
-  state: z.enum(STATES).optional(),
+  state: z.enum(RUN_STATES).optional(),
   user: nameSchema.optional(),
   parent: nameSchema.optional(),
   search: nameSchema.optional(),
@@ -146,7 +145,7 @@ const requestSchema: z.ZodType<PendingRequest> = z
   .openapi('Request');
 
 const runHead = { id: z.string(), agent: z.string(), user: z.string().optional() };
-const runLife = { state: z.enum(STATES), startedAt: moment, closedAt: moment.optional() };
+const runLife = { state: z.enum(RUN_STATES), startedAt: moment, closedAt: moment.optional() };
 
 export const openRequestSchema = z
   .object({

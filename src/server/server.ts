@@ -4,7 +4,7 @@ import { encryptionFromEnv } from '../temporal/encryption.js';
 import type { ServerContext } from './context.js';
 import { authenticate, checkHost, checkJson, checkOrigin, limitBody, MAX_BODY_BYTES } from './guards.js';
 import { addHealthRoutes, addMetricsRoute } from './health.js';
-import { createApp, type Listening, LOOPBACK, listen, logError } from './listen.js';
+import { createApp, type Listening, listen, logError } from './listen.js';
 import { createMetrics, type Metrics } from './metrics.js';
 import { keepIndexHonest } from './reconcile.js';
 import { addBatchRoutes } from './routes/batches.js';
@@ -83,7 +83,7 @@ function buildApp(context: ServerContext, metrics: Metrics): Api {
 
 /** Serves the HTTP API and the console. Closing it leaves the project and the client open. */
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { project, client, port = DEFAULT_PORT, host = LOOPBACK, onError = logError } = options;
+  const { project, client, port = DEFAULT_PORT, host, onError = logError } = options;
   const settings = project.settings.server;
   const closing = new AbortController();
   const context: ServerContext = {

@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { Embedder } from '../models/embeddings.js';
 import type { BlobStore, OutputFolder } from './blobs.js';
+import type { Cipher } from './cipher.js';
 import { locateStorage, type StorageConfig } from './config.js';
 import { lazyDatabase } from './database/database.js';
-import { type BytesCipher, createSeal, decrypted } from './database/seal.js';
+import { createSeal, decrypted } from './database/seal.js';
 import { folderBlobs, localOutput, plainName } from './files/folder.js';
 import { openBucket } from './files/s3.js';
 import { sharedOutputs } from './files/shared-output.js';
@@ -23,7 +24,7 @@ export type { Figures, InboxItem, IndexedRun, RunFilter, RunIndex, Stats, StatsF
 export interface StorageOptions {
   embedder?: Embedder;
   /** Applied to blobs, token streams, and the index's tasks, details and requests. */
-  cipher?: BytesCipher;
+  cipher?: Cipher;
   /** Hears of the failures that must not reach a run: of the index, streams, the limiter and embeddings. */
   onError?(error: unknown): void;
 }

@@ -3,7 +3,6 @@ import { randomBytes } from 'node:crypto';
 import {
   ApplicationFailure,
   CancelledFailure,
-  type Client,
   WorkflowFailedError,
   type WorkflowHandle,
   WorkflowNotFoundError,
@@ -19,13 +18,14 @@ import {
 import { jsonBytes } from '../core/compaction.js';
 import { RunError } from '../core/errors.js';
 import { messageOf } from '../core/text.js';
+import type { Holder } from './connection.js';
 import { despiteRestarts, startWorkflow } from './start.js';
 
 const QUERY_DEADLINE_MS = 8000;
 const MAX_INPUT_BYTES = 1024 * 1024;
 
 export class Batches {
-  constructor(private readonly client: { temporal: Client; taskQueue: string }) {}
+  constructor(private readonly client: Holder) {}
 
   /** Without an id, one is made from the agent's name; a retry takes the id of its batch. */
   async start(input: BatchInput, options: { id?: string } = {}): Promise<{ id: string }> {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Metadata, TLSConfig } from '@temporalio/client';
+import type { Client, Metadata, TLSConfig } from '@temporalio/client';
 import { ConfigError } from '../core/errors.js';
 import { messageOf } from '../core/text.js';
 
@@ -14,8 +14,24 @@ export interface ConnectionSettings {
   metadata?: Metadata;
 }
 
+/** A connected client, and its project's task queue. */
+export interface Holder {
+  temporal: Client;
+  taskQueue: string;
+}
+
 export function taskQueueOf(env: NodeJS.ProcessEnv): string {
   return env.ERRAND_TASK_QUEUE || 'errand';
+}
+
+/** Queues named `QUEUE@…` belong to the project whose own is `QUEUE`. */
+export function isQueueOf(own: string, taskQueue: string): boolean {
+  return `${taskQueue}@`.startsWith(`${own}@`);
+}
+
+/** A text in a visibility query. */
+export function quoted(text: string): string {
+  return `'${text.replace(/['\\]/g, '\\$&')}'`;
 }
 
 /** Where Temporal's own tools look for their profiles. */

@@ -1,35 +1,22 @@
-// An export is a zip: Temporal's own history of each run of the family, stored results, output files, and their hashes.
 import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { readFile, rename, rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { historyToJSON } from '@temporalio/common/proto-utils';
-import { unzipSync, Zip, ZipDeflate } from 'fflate';
-import type { RunClient } from '../core/client.js';
+import { Zip, ZipDeflate } from 'fflate';
 import { ConfigError } from '../core/errors.js';
-import { type HistoryItem, promptFrom, traceOf } from '../core/history.js';
+import { type HistoryItem, traceOf } from '../core/history.js';
 import { outputPath } from '../core/run-key.js';
-import { messageOf } from '../core/text.js';
 import type { Storage } from '../storage/storage.js';
 import { resultKey } from '../tools/results.js';
-import { type HistoryEvent, itemsOf, notFound, rawHistory, type TemporalHolder } from './history.js';
-import { familyTrace, notStartedYet } from './trace.js';
+import type { Holder } from './connection.js';
+import { FORMAT, MANIFEST, type Manifest } from './export-file.js';
+import { type HistoryEvent, itemsOf, rawHistory } from './history.js';
+import { notStartedYet } from './trace.js';
 
-const FORMAT = 1;
-const MANIFEST = 'manifest.json';
-
-interface Manifest {
-  format: number;
-  id: string;
-  exportedAt: string;
-  /** Each run's records, decoded, in parts. `trace` reads these. */
-  runs: { id: string; parts: string[] }[];
-  /** The SHA-256 of every other file. */
-  files: Record<string, string>;
-  /** What the history names and the store does not have. */
-  missing: string[];
-}
+/** Just under what a zip without its 64-bit extension holds. */
+const MAX = { files: 65_000, bytes: 4_000_000_000 };
 
 type File = [name: string, bytes: Uint8Array];
 
@@ -38,7 +25,7 @@ function sha256(bytes: Uint8Array): string {
 }
 
 /** One history of the chain at a time, so that a long run is never all in memory. */
-async function* historiesOf({ temporal }: TemporalHolder, id: string): AsyncIterable<HistoryEvent[]> {
+async function* historiesOf({ temporal }: Holder, id: string): AsyncIterable<HistoryEvent[]> {
   let events: HistoryEvent[] = [];
   for await (const { event } of rawHistory(temporal, id)) {
     events.push(event);
@@ -49,12 +36,7 @@ async function* historiesOf({ temporal }: TemporalHolder, id: string): AsyncIter
   if (events.length > 0) yield events;
 }
 
-async function* filesOfRun(
-  client: TemporalHolder,
-  storage: Storage,
-  id: string,
-  manifest: Manifest,
-): AsyncIterable<File> {
+async function* filesOfRun(client: Holder, storage: Storage, id: string, manifest: Manifest): AsyncIterable<File> {
   const run: Manifest['runs'][number] = { id, parts: [] };
   const folder = `runs/${manifest.runs.push(run)}`;
   const children: string[] = [];
@@ -80,9 +62,12 @@ async function* filesOfRun(
       else manifest.missing.push(name);
     }
   }
-  for (const name of key ? await storage.output(key).list() : []) {
-    const bytes = key && (await storage.output(key).read(name));
-    if (key && bytes) yield [outputPath({ key }, name), bytes];
+  if (key) {
+    const output = storage.output(key);
+    for (const name of await output.list()) {
+      const bytes = await output.read(name);
+      if (bytes) yield [outputPath({ key }, name), bytes];
+    }
   }
   for (const child of children) {
     try {
@@ -95,9 +80,11 @@ async function* filesOfRun(
 
 async function* zipped(files: AsyncIterable<File>, manifest: Manifest): AsyncIterable<Uint8Array> {
   const chunks: Uint8Array[] = [];
+  const size = { files: 0, bytes: 0 };
   const zip = new Zip((error, chunk) => {
     if (error) throw error;
     chunks.push(chunk);
+    size.bytes += chunk.length;
   });
   const add = (...[name, bytes]: File): void => {
     const entry = new ZipDeflate(name, { level: 3 });
@@ -107,6 +94,8 @@ async function* zipped(files: AsyncIterable<File>, manifest: Manifest): AsyncIte
   for await (const [name, bytes] of files) {
     manifest.files[name] = sha256(bytes);
     add(name, bytes);
+    if (++size.files > MAX.files || size.bytes > MAX.bytes)
+      throw new ConfigError('An export holds at most 65,000 files and 4 GB, and this run has more.');
     yield* chunks.splice(0);
   }
   add(MANIFEST, Buffer.from(JSON.stringify(manifest, null, 2)));
@@ -115,7 +104,7 @@ async function* zipped(files: AsyncIterable<File>, manifest: Manifest): AsyncIte
 }
 
 export async function exportRun(
-  client: TemporalHolder,
+  client: Holder,
   storage: Storage,
   id: string,
   file: string,
@@ -139,33 +128,4 @@ export async function exportRun(
     await rm(draft, { force: true });
   }
   return { missing: manifest.missing };
-}
-
-/** Checks every hash first, so a damaged or altered file is never shown as a trace. */
-export async function openExport(file: string): Promise<Pick<RunClient, 'trace' | 'prompt'> & { id: string }> {
-  const zip = await readFile(file);
-  const read = (name: string): Buffer => {
-    const bytes = unzipSync(zip, { filter: (entry) => entry.name === name })[name];
-    if (!bytes) throw new Error(`it has no ${name}`);
-    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  };
-  let manifest: Manifest;
-  try {
-    manifest = JSON.parse(read(MANIFEST).toString()) as Manifest;
-    if (manifest.format > FORMAT) throw new Error('a later version of Errand made it');
-    for (const [name, hash] of Object.entries(manifest.files))
-      if (sha256(read(name)) !== hash) throw new Error(`${name} does not match its hash`);
-  } catch (error) {
-    throw new ConfigError(`${file} is not a sound export: ${messageOf(error)}.`);
-  }
-  function* historyOf(id: string): Iterable<HistoryItem> {
-    const run = manifest.runs.find((one) => one.id === id);
-    if (!run) throw notFound(id);
-    for (const part of run.parts) yield* JSON.parse(read(part).toString()) as HistoryItem[];
-  }
-  return {
-    id: manifest.id,
-    trace: (id) => familyTrace(id, historyOf),
-    prompt: (id, step) => promptFrom(historyOf(id), step),
-  };
 }

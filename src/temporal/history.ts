@@ -4,7 +4,7 @@ import { type Client, isGrpcServiceError } from '@temporalio/client';
 import { ApplicationFailure, type Payload } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
 import { RunError } from '../core/errors.js';
-import type { HistoryItem } from '../core/history.js';
+import type { Carried, Ending, HistoryItem } from '../core/history.js';
 import { isRecord } from '../core/json.js';
 import type { ModelInput, Recorded } from '../core/records.js';
 import { emptyResult, type RunResult } from '../core/run.js';
@@ -12,16 +12,13 @@ import { clip } from '../core/text.js';
 
 export type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 
-export interface TemporalHolder {
-  temporal: Client;
-}
-
 export interface ReadOptions {
   follow?: boolean;
   signal?: AbortSignal;
 }
 
 const NOT_FOUND = 5;
+const CLOSE_EVENT_ONLY = 2;
 /** Cancelled, deadline exceeded, resource exhausted, unavailable. */
 const PASSING = [1, 4, 8, 14];
 
@@ -33,13 +30,14 @@ async function* eventsOfRun(
   client: Client,
   workflowId: string,
   runId: string | undefined,
-  { follow, signal, pageSize }: ReadOptions & { pageSize?: number },
+  { follow, signal, only }: ReadOptions & { only?: 'first' | 'close' },
 ): AsyncIterable<HistoryEvent> {
   const request = {
     namespace: client.options.namespace,
     execution: { workflowId, runId },
     waitNewEvent: follow,
-    maximumPageSize: pageSize,
+    maximumPageSize: only && 1,
+    historyEventFilterType: only === 'close' ? CLOSE_EVENT_ONLY : undefined,
   };
   let nextPageToken: Uint8Array | undefined;
   while (!signal?.aborted) {
@@ -65,6 +63,22 @@ async function* eventsOfRun(
   }
 }
 
+async function eventOfRun(
+  client: Client,
+  workflowId: string,
+  runId: string | undefined,
+  only: 'first' | 'close',
+): Promise<HistoryEvent | undefined> {
+  for await (const event of eventsOfRun(client, workflowId, runId, { only })) return event;
+  return undefined;
+}
+
+/** What a run continued as new with. A retry or a cron run also names the run before it, but starts afresh. */
+function carriedPayloads(first: HistoryEvent | undefined): Payload[] {
+  const started = first?.workflowExecutionStartedEventAttributes;
+  return (started?.continuedExecutionRunId && started.input?.payloads?.slice(1)) || [];
+}
+
 /** The run ids of the newest chain under this id, oldest first. It walks back, so that after a reset it finds the new branch. */
 async function chainOf(client: Client, workflowId: string): Promise<string[]> {
   const { workflowExecutionInfo: info } = await client.workflowService
@@ -74,13 +88,13 @@ async function chainOf(client: Client, workflowId: string): Promise<string[]> {
     );
   const runs = [info?.execution?.runId ?? ''];
   while (runs[0] !== info?.firstRunId) {
-    const { value: first } = await eventsOfRun(client, workflowId, runs[0], { pageSize: 1 })
-      [Symbol.asyncIterator]()
-      .next();
-    const started = (first as HistoryEvent | undefined)?.workflowExecutionStartedEventAttributes;
-    // A retry or a cron run also names the run before it, but starts afresh.
-    if (!started?.continuedExecutionRunId || (started.input?.payloads?.length ?? 0) < 2) break;
-    runs.unshift(started.continuedExecutionRunId);
+    const first = await eventOfRun(client, workflowId, runs[0], 'first').catch((error: unknown) => {
+      if (!(error instanceof RunError) || runs.length === 1) throw error;
+      const why = "Temporal has deleted its early history, at the end of the namespace's retention";
+      throw new RunError('not_found', `The run "${workflowId}" cannot be read whole: ${why}. Its status still can.`);
+    });
+    if (carriedPayloads(first).length === 0) break;
+    runs.unshift(first?.workflowExecutionStartedEventAttributes?.continuedExecutionRunId ?? '');
   }
   return runs;
 }
@@ -111,17 +125,21 @@ async function decode(client: Client, payloads: Payload[] | null | undefined): P
   return decoded[0] && payloadConverter.fromPayload(decoded[0]);
 }
 
-function asResult(detail: unknown): RunResult | undefined {
-  return isRecord(detail) && isRecord(detail.usage) ? (detail as unknown as RunResult) : undefined;
+function asEnding(detail: unknown): Ending | undefined {
+  return isRecord(detail) && isRecord(detail.usage) ? (detail as unknown as Ending) : undefined;
 }
 
-export function resultOfFailure(failure: unknown): RunResult | undefined {
-  return failure instanceof ApplicationFailure ? asResult(failure.details?.[0]) : undefined;
+export function resultOf({ closing: _closing, ...result }: Ending): RunResult {
+  return result;
 }
 
-async function endOf(client: Client, event: HistoryEvent): Promise<RunResult | undefined> {
+export function endingOfFailure(failure: unknown): Ending | undefined {
+  return failure instanceof ApplicationFailure ? asEnding(failure.details?.[0]) : undefined;
+}
+
+async function endOf(client: Client, event: HistoryEvent): Promise<Ending | undefined> {
   if (event.workflowExecutionCompletedEventAttributes)
-    return (await decode(client, event.workflowExecutionCompletedEventAttributes.result?.payloads)) as RunResult;
+    return (await decode(client, event.workflowExecutionCompletedEventAttributes.result?.payloads)) as Ending;
   if (event.workflowExecutionCanceledEventAttributes)
     return emptyResult('cancelled', 'cancelled', 'The run was cancelled.');
   if (event.workflowExecutionTimedOutEventAttributes)
@@ -136,7 +154,13 @@ async function endOf(client: Client, event: HistoryEvent): Promise<RunResult | u
   const failure = event.workflowExecutionFailedEventAttributes?.failure;
   if (!failure) return undefined;
   const result = await decode(client, failure.applicationFailureInfo?.details?.payloads);
-  return asResult(result) ?? emptyResult('failed', 'terminated', failure.message ?? '');
+  return asEnding(result) ?? emptyResult('failed', 'terminated', failure.message ?? '');
+}
+
+/** How a workflow that has closed ended, from its last event alone. */
+export async function readEnding(client: Client, id: string, runId: string): Promise<Ending | undefined> {
+  const event = await eventOfRun(client, id, runId, 'close');
+  return event && endOf(client, event);
 }
 
 export async function* itemsOf(
@@ -159,7 +183,8 @@ export async function* itemsOf(
       const input = await decode(client, event.workflowExecutionStartedEventAttributes?.input?.payloads).catch(
         () => undefined,
       );
-      yield { at, kind: 'input', input };
+      const carried = (await decode(client, carriedPayloads(event))) as Carried | null | undefined;
+      yield { at, kind: 'input', input, carried: Array.isArray(carried?.slots) ? carried : undefined };
     } else if (schedule) {
       scheduled.set(String(event.eventId), {
         name: schedule.activityType?.name ?? '',
@@ -196,12 +221,20 @@ export async function* itemsOf(
         input: named ? ((await decode(client, activity.input)) as ModelInput) : undefined,
       };
     } else {
-      const result = await endOf(client, event);
-      if (result) yield { at, kind: 'end', result };
+      const ending = await endOf(client, event);
+      if (ending) yield { at, kind: 'end', result: resultOf(ending) };
     }
   }
 }
 
 export function readHistory(client: Client, id: string, options?: ReadOptions): AsyncIterable<HistoryItem> {
   return itemsOf(client, rawHistory(client, id, options));
+}
+
+/** The newest history of the chain alone, which is all that a status needs, however long the run is. */
+export function readLatestHistory(client: Client, id: string, signal?: AbortSignal): AsyncIterable<HistoryItem> {
+  async function* events(): AsyncIterable<{ event: HistoryEvent }> {
+    for await (const event of eventsOfRun(client, id, undefined, { signal })) yield { event };
+  }
+  return itemsOf(client, events());
 }

@@ -1,7 +1,10 @@
-import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
+import type { WorkflowExecutionInfo } from '@temporalio/client';
 import type { ListFilter } from '../core/client.js';
 import { AGENT_ATTRIBUTE, STATE_ATTRIBUTE, WORKFLOW_TYPE } from '../core/protocol.js';
 import type { RunState, RunSummary } from '../core/run.js';
+import { type Holder, quoted } from './connection.js';
+
+const PAGE = 500;
 
 /** Temporal's status for each state that a run ends in. Any other state is `Running`. */
 const CLOSED: Partial<Record<RunState, string[]>> = {
@@ -9,10 +12,6 @@ const CLOSED: Partial<Record<RunState, string[]>> = {
   cancelled: ['Canceled'],
   failed: ['Failed', 'Terminated', 'TimedOut'],
 };
-
-function quoted(text: string): string {
-  return `'${text.replace(/['\\]/g, '\\$&')}'`;
-}
 
 /** A run says who it is in search attributes where they are registered, and in its memo elsewhere. */
 function labelOf(info: WorkflowExecutionInfo, name: string): string | undefined {
@@ -37,26 +36,44 @@ function summaryOf(info: WorkflowExecutionInfo): RunSummary {
   };
 }
 
-/** A visibility query for one project's workflows of a type. Queues named `QUEUE@…` belong to the same project. */
-export function ofProject(type: string, taskQueue: string): string {
-  return `WorkflowType = ${quoted(type)} AND (TaskQueue = ${quoted(taskQueue)} OR TaskQueue STARTS_WITH ${quoted(`${taskQueue}@`)})`;
+/** One project's workflows of a type, from the visibility store: open ones first, then the latest to close. */
+export async function listWorkflows(
+  { temporal, taskQueue }: Holder,
+  type: string,
+  condition: string,
+  limit = Number.POSITIVE_INFINITY,
+  wanted: (info: WorkflowExecutionInfo) => boolean = () => true,
+): Promise<WorkflowExecutionInfo[]> {
+  const ours = `(TaskQueue = ${quoted(taskQueue)} OR TaskQueue STARTS_WITH ${quoted(`${taskQueue}@`)})`;
+  const query = `WorkflowType = ${quoted(type)} AND ${ours} AND ${condition}`;
+  const found: WorkflowExecutionInfo[] = [];
+  for await (const info of temporal.workflow.list({ query, pageSize: Math.min(Math.max(limit, 50), PAGE) })) {
+    if (wanted(info) && found.push(info) >= limit) break;
+  }
+  return found;
 }
 
-/** From the visibility store alone: no workflow is asked. */
-export async function listRuns(
-  client: Client,
-  taskQueue: string,
-  { agent, state, limit = 50 }: ListFilter,
-): Promise<RunSummary[]> {
-  const statuses = state && (CLOSED[state] ?? ['Running']);
-  const query = [
-    ofProject(WORKFLOW_TYPE, taskQueue),
-    statuses ? `ExecutionStatus IN (${statuses.map(quoted).join(', ')})` : "ExecutionStatus != 'ContinuedAsNew'",
-  ].join(' AND ');
-  const runs: RunSummary[] = [];
-  for await (const info of client.workflow.list({ query, pageSize: agent || state ? 1000 : Math.min(limit, 1000) })) {
+/** No workflow is asked. */
+export async function listRuns(client: Holder, { agent, state, limit = 50 }: ListFilter): Promise<RunSummary[]> {
+  const closed = state && CLOSED[state];
+  // Listed together, old runs that are still open would keep newer ones that have ended off the list.
+  const groups = state ? [closed ?? ['Running']] : [['Running'], Object.values(CLOSED).flat()];
+  const labels = Object.entries({ [AGENT_ATTRIBUTE]: agent, [STATE_ATTRIBUTE]: closed ? undefined : state })
+    .flatMap(([name, value]) => (value === undefined ? [] : ` AND (${name} = ${quoted(value)} OR ${name} IS NULL)`))
+    .join('');
+  const wanted = (info: WorkflowExecutionInfo): boolean => {
     const run = summaryOf(info);
-    if ((agent ?? run.agent) === run.agent && (state ?? run.state) === run.state && runs.push(run) >= limit) break;
-  }
-  return runs.sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+    return (agent ?? run.agent) === run.agent && (state ?? run.state) === run.state;
+  };
+  const found = groups.map((statuses) => {
+    const list = (narrowed = ''): Promise<WorkflowExecutionInfo[]> => {
+      const condition = `ExecutionStatus IN (${statuses.map(quoted).join(', ')})${narrowed}`;
+      return listWorkflows(client, WORKFLOW_TYPE, condition, limit, wanted);
+    };
+    // A server on which the attributes are not registered refuses a query that names them.
+    return labels ? list(labels).catch(() => list()) : list();
+  });
+  const runs = (await Promise.all(found)).flat().map(summaryOf);
+  const once = new Map(runs.map((run) => [`${run.startedAt} ${run.id}`, run]));
+  return [...once.values()].sort((a, b) => b.startedAt.localeCompare(a.startedAt)).slice(0, limit);
 }

@@ -1,7 +1,8 @@
 // Temporal Schedules that start a run or a batch.
+import { Readable } from 'node:stream';
 import {
-  type Client,
   isGrpcServiceError,
+  type ScheduleSummary as ListedSchedule,
   ScheduleAlreadyRunning,
   type ScheduleDescription,
   type ScheduleHandle,
@@ -15,6 +16,7 @@ import { isRecord } from '../core/json.js';
 import { AGENT_ATTRIBUTE, WORKFLOW_TYPE } from '../core/protocol.js';
 import type { RunInput } from '../core/run.js';
 import { messageOf } from '../core/text.js';
+import type { Holder } from './connection.js';
 import { WORKFLOW_TASK_TIMEOUT_MS } from './start.js';
 
 const OVERLAP = { skip: 'SKIP', queue: 'BUFFER_ONE', allow: 'ALLOW_ALL' } as const;
@@ -105,7 +107,7 @@ function summaryOf({ scheduleId, action, spec, state, info, memo }: ScheduleDesc
 }
 
 export class Schedules {
-  constructor(private readonly client: { temporal: Client; taskQueue: string }) {}
+  constructor(private readonly client: Holder) {}
 
   async create(options: ScheduleOptions): Promise<ScheduleSummary> {
     const { id, cron, overlap = 'skip', catchUp = '1h', paused } = options;
@@ -145,12 +147,13 @@ export class Schedules {
 
   /** This project's schedules, also those made with Temporal's own tools. A new one can take a second to be listed. */
   async list(): Promise<ScheduleSummary[]> {
-    const found: ScheduleSummary[] = [];
-    for await (const { scheduleId, action } of this.client.temporal.schedule.list()) {
-      if (action?.workflowType && ![WORKFLOW_TYPE, BATCH_TYPE].includes(action.workflowType)) continue;
+    const summarise = async ({ scheduleId, action }: ListedSchedule): Promise<ScheduleSummary[]> => {
+      if (action?.workflowType && ![WORKFLOW_TYPE, BATCH_TYPE].includes(action.workflowType)) return [];
       const described = await this.own(scheduleId);
-      if (described) found.push(summaryOf(described));
-    }
+      return described ? [summaryOf(described)] : [];
+    };
+    const listed = Readable.from(this.client.temporal.schedule.list());
+    const found: ScheduleSummary[] = await listed.flatMap(summarise, { concurrency: 8 }).toArray();
     return found.sort((a, b) => a.id.localeCompare(b.id));
   }
 

@@ -1,33 +1,18 @@
 // Stays with a batch to its end: a progress bar, its items' requests to people, and the outcome.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { BatchProgress, BatchResult } from '../../core/batch.js';
-import { formatDuration } from '../../core/duration.js';
+import type { BatchResult } from '../../core/batch.js';
 import { EXIT } from '../exit.js';
 import { type FollowOptions, leave } from '../follow.js';
 import type { Session } from '../session.js';
+import { showProgress } from '../show/batch.js';
 import { showChoices, showRequest } from '../show/request.js';
-import { counted } from '../show/result.js';
+import { counted, dollars } from '../show/result.js';
 import { inline, note, paint, print, printJson, safe } from '../terminal.js';
 
 const REFRESH_MS = 500;
 /** In a log, a line now and then takes the place of the bar. */
 const LOG_EVERY_MS = 5000;
 const REQUESTS_EVERY_MS = 2000;
-const BAR_WIDTH = 20;
-
-export function showProgress(progress: BatchProgress): string {
-  const { status, total, done, failed, running, costUsd, etaMs } = progress;
-  if (status === 'preparing') return 'Reading the items';
-  const filled = Math.floor((BAR_WIDTH * (done + failed)) / Math.max(1, total));
-  const facts = [
-    failed > 0 && `${failed} failed`,
-    running > 0 && `${running} running`,
-    costUsd && `$${costUsd.toFixed(costUsd < 1 ? 4 : 2)}`,
-    status === 'paused' ? 'paused' : etaMs && `about ${formatDuration(Math.ceil(etaMs / 1000) * 1000)} left`,
-  ];
-  const count = `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ${done + failed}/${total}`;
-  return [count, ...facts].filter(Boolean).join(', ');
-}
 
 /** The last line of stderr, which other lines go above. */
 class Bar {
@@ -79,7 +64,7 @@ export async function followBatch(session: Session, id: string, options: FollowO
     await sleep(REFRESH_MS);
   };
 
-  const ending = Promise.race([batches.result(id), session.untilInterrupted()]).finally(() => {
+  const ending = Promise.race([batches.result(id), session.interruption.wait()]).finally(() => {
     over = true;
   });
   void (async (): Promise<void> => {
@@ -102,7 +87,7 @@ async function printBatch(session: Session, id: string, result: BatchResult, { j
   const here = await fetchFiles(session, files);
   if (!json) for (const file of files) print(inline(here ? session.display(file) : file));
   const left = total - done - failed;
-  const facts = [failed && `${failed} failed`, left && `${left} not run`, costUsd && `$${costUsd.toFixed(4)}`];
+  const facts = [failed && `${failed} failed`, left && `${left} not run`, costUsd && dollars(costUsd)];
   const passed = status === 'completed' && failed === 0;
   const counts = [`${done} of ${counted(total, 'item')} completed`, ...facts].filter(Boolean).join(', ');
   note(paint(passed ? 'green' : 'red', inline(`${counts}. ${message ?? ''}`.trim())));

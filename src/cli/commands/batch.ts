@@ -76,8 +76,7 @@ async function runBatch(session: Session, name: string, typed: string[], options
   const input = found?.open ? undefined : retryFailed ? { ...settings, retry: id, repeatWrites } : given;
   if (input || found?.open) await prepare(session, given?.agent, options);
   if (input) {
-    const local = options.worker || (await session.server()).embedded;
-    await batches.start(local ? await handOver(session, input) : input, { id });
+    await batches.start((await session.runsHere(options)) ? await handOver(session, input) : input, { id });
   }
   const joined = found?.open && (given || retryFailed || Object.values(settings).some(Boolean));
   const remark = joined ? ' is still open, and goes on with the items and settings that it began with' : '';

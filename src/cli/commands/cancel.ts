@@ -3,10 +3,10 @@ import type { Command } from 'commander';
 import type { BatchResult } from '../../core/batch.js';
 import type { RunResult } from '../../core/run.js';
 import { messageOf } from '../../core/text.js';
-import { showProgress } from '../batch/follow.js';
 import { requireOpen } from '../decide.js';
 import { examples } from '../options.js';
 import { withSession } from '../session.js';
+import { showProgress } from '../show/batch.js';
 import { showOutcome } from '../show/result.js';
 import { note, printJson, safe } from '../terminal.js';
 

@@ -21,7 +21,7 @@ const RECAP_MESSAGES = 10;
 
 /** The person's messages: from a prompt at a terminal, and otherwise a line each from stdin. */
 async function* messages(session: Session): AsyncGenerator<string, undefined> {
-  const signal = session.interrupted;
+  const signal = session.interruption.signal;
   if (!isInteractive()) {
     for await (const line of createInterface({ input: process.stdin, signal })) if (line.trim()) yield line.trim();
     return;

@@ -12,20 +12,20 @@ interface Options {
   log: 'warn';
 }
 
-const USUAL_PORT = 8700;
 const WATCH_MS = 500;
 
 async function dev(session: Session, { log, host, port: asked }: Options): Promise<void> {
-  const signal = session.interrupted;
-  const [{ connection, embedded }, client, { createMetrics }, { startServer }, { filesVersion }] = await Promise.all([
-    session.server(),
-    session.client(),
-    import('../../server/metrics.js'),
-    import('../../server/server.js'),
-    import('../version.js'),
-  ]);
+  const signal = session.interruption.signal;
+  const [{ connection, embedded }, client, { createMetrics }, { DEFAULT_PORT, startServer }, { filesVersion }] =
+    await Promise.all([
+      session.server(),
+      session.client(),
+      import('../../server/metrics.js'),
+      import('../../server/server.js'),
+      import('../version.js'),
+    ]);
   const metrics = createMetrics();
-  let port = asked ?? ((await isListening(USUAL_PORT)) ? 0 : USUAL_PORT);
+  let port = asked ?? ((await isListening(DEFAULT_PORT)) ? 0 : DEFAULT_PORT);
   const start = async (): ReturnType<typeof startServer> => {
     const project = await session.project();
     project.requireModels();

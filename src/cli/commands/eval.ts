@@ -12,6 +12,7 @@ import { showSuite } from '../eval/show.js';
 import { EXIT } from '../exit.js';
 import { examples, wholeNumber, workerOption } from '../options.js';
 import { type Session, withSession } from '../session.js';
+import { counted } from '../show/result.js';
 import { inline, note, paint, print, printJson } from '../terminal.js';
 
 interface Options extends Selection, Omit<RunOptions, 'id'> {
@@ -36,26 +37,26 @@ async function evaluate(session: Session, names: string[], options: Options): Pr
   const project = await session.project();
   const suites = await plan(project, names, options);
   const cases = suites.flatMap((planned) => planned.cases);
-  const ours = options.worker || (await session.server()).embedded;
+  const ours = await session.runsHere(options);
   if (ours && !options.replay) for (const agent of new Set(cases.map((one) => one.agent))) project.requireModels(agent);
-  await session.workIfOurs(options.worker);
+  if (ours) await session.work();
 
   const id = options.resume ?? randomBytes(4).toString('hex');
   const total = cases.length * options.repeat;
   let done = 0;
-  note(paint('dim', `Eval ${id}: ${total} run${total === 1 ? '' : 's'}${ours ? '' : ", for that server's workers"}`));
+  note(paint('dim', `Eval ${id}: ${counted(total, 'run')}${ours ? '' : ", for that server's workers"}`));
   const running = runEvals(project, await session.client(), suites, {
     ...options,
     id,
-    signal: session.interrupted,
+    signal: session.interruption.signal,
     onSaved: (path) => note(`Saved ${inline(session.display(path))}`),
     onRun(suite, name, { passed, ms }) {
-      if (session.interrupted.aborted) return;
+      if (session.interruption.signal.aborted) return;
       const verdict = passed ? paint('green', 'pass') : paint('red', 'FAIL');
       note(`${++done}/${total} ${verdict} ${inline(`${suite}: ${name}`)} ${paint('dim', formatDuration(ms))}`);
     },
   });
-  const reports = await Promise.race([session.untilInterrupted(), running]);
+  const reports = await Promise.race([session.interruption.wait(), running]);
   if (!reports) {
     note(`\nThe runs are saved. To go on, give the same command with ${paint('cyan', `--resume ${id}`)}`);
     return EXIT.interrupted;

@@ -3,7 +3,8 @@ import type { Command } from 'commander';
 import { ConfigError } from '../../core/errors.js';
 import { examples } from '../options.js';
 import { withSession } from '../session.js';
-import { inline, note, print, printJson } from '../terminal.js';
+import { counted } from '../show/result.js';
+import { inline, note, paint, print, printJson } from '../terminal.js';
 
 export function define(command: Command): void {
   examples(command, 'errand export support-1a2b', 'errand export support-1a2b --output audit/refund.zip')
@@ -17,15 +18,19 @@ export function define(command: Command): void {
         const file = session.path(options.output ?? `${id.replace(/[^\p{L}\p{N}_-]+/gu, '_')}.zip`);
         if (existsSync(file) && !options.force)
           throw new ConfigError(`${file} exists. Name another with --output, or add --force.`);
-        const [client, { storage }, { exportRun }] = await Promise.all([
+        const [client, { withStorage }, { exportRun }] = await Promise.all([
           session.client(),
-          session.project(),
+          import('../storage.js'),
           import('../../temporal/export.js'),
         ]);
         await session.turnToRun(id);
-        await exportRun(client, storage, id, file);
-        if (options.json) printJson({ id, file });
+        const { missing } = await withStorage(session, (storage) => exportRun(client, storage, id, file));
+        if (options.json) printJson({ id, file, missing });
         else print(inline(session.display(file)));
+        if (missing.length > 0) {
+          const lack = `The export lacks ${counted(missing.length, 'stored result')}, which this project's store does not have`;
+          note(paint('yellow', `${lack}. For all of it, export with the storage settings of the workers.`));
+        }
         note(`To read it, with no server: ${session.hint('trace', session.display(file))}`);
       }),
     );

@@ -1,18 +1,15 @@
 import { type Command, Option } from 'commander';
-import type { ListFilter } from '../../core/client.js';
+import { type ListFilter, RUN_STATES } from '../../core/client.js';
 import { formatDuration } from '../../core/duration.js';
-import type { RunState } from '../../core/run.js';
 import { examples, wholeNumber } from '../options.js';
 import { withSession } from '../session.js';
 import { localTime } from '../show/request.js';
 import { note, print, printJson, table } from '../terminal.js';
 
-const STATES: RunState[] = ['pending', 'running', 'retrying', 'waiting', 'paused', 'completed', 'failed', 'cancelled'];
-
 export function define(command: Command): void {
   examples(command, 'errand list --state waiting')
     .option('--agent <name>', "only this agent's runs")
-    .addOption(new Option('--state <state>', 'only runs in this state').choices(STATES))
+    .addOption(new Option('--state <state>', 'only runs in this state').choices(RUN_STATES))
     .option('--limit <n>', 'at most this many', wholeNumber(1), 50)
     .option('--json', 'print a JSON array')
     .action(({ json, ...filter }: ListFilter & { json?: boolean }) =>

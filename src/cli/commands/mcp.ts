@@ -15,7 +15,7 @@ export function define(command: Command): void {
           import('../../server/mcp.js'),
           prepare(session, undefined, options),
         ]);
-        await Promise.race([serveMcp({ project, client, user: options.user }), session.untilInterrupted()]);
+        await Promise.race([serveMcp({ project, client, user: options.user }), session.interruption.wait()]);
       }),
     );
 }

@@ -1,15 +1,13 @@
 import type { Command } from 'commander';
 import { ConfigError } from '../../core/errors.js';
-import type { JsonObject } from '../../core/json.js';
 import type { RunInput } from '../../core/run.js';
 import { queueForData } from '../data-queue.js';
 import { checkAndPrepare, detach, type FollowOptions, follow } from '../follow.js';
-import { examples, jsonObject, keyValue, workerOption } from '../options.js';
-import { realFolder, type Session, withSession } from '../session.js';
+import { examples, type InputOptions, inputOption, inputsOf, inputsOption, workerOption } from '../options.js';
+import { realFolder } from '../place.js';
+import { type Session, withSession } from '../session.js';
 
-interface Options extends FollowOptions {
-  input?: Record<string, string>;
-  inputs?: JsonObject;
+interface Options extends FollowOptions, InputOptions {
   taskFile?: string;
   data?: string;
   id?: string;
@@ -25,7 +23,7 @@ async function taskOf(session: Session, words: string[], file?: string): Promise
 
 async function useData(session: Session, typed: string, options: Options): Promise<void> {
   const folder = realFolder(session.path(typed));
-  if (!options.worker && !(await session.server()).embedded) {
+  if (!(await session.runsHere(options))) {
     throw new ConfigError(
       "--data names a folder on this machine, which that server's workers cannot read. Add --worker.",
     );
@@ -44,8 +42,8 @@ export function define(command: Command): void {
     )
     .argument('<agent>', 'the name of a file in agents/')
     .argument('[task...]', "what to do; by default, the agent's own task")
-    .option('--input <key=value>', "a value for the task's {{key}}; may be repeated", keyValue)
-    .option('--inputs <json>', 'inputs as a JSON object, for numbers and lists', jsonObject)
+    .addOption(inputOption())
+    .addOption(inputsOption())
     .option('--task-file <file>', 'read the task from a text, Markdown, YAML or JSON file')
     .option('--data <dir>', "use this folder as the project's data folder")
     .option('--id <id>', "the run's id")
@@ -57,8 +55,7 @@ export function define(command: Command): void {
       withSession(command, async (session) => {
         const task = await taskOf(session, words, options.taskFile);
         if (options.data !== undefined) await useData(session, options.data, options);
-        const inputs = options.input || options.inputs ? { ...options.inputs, ...options.input } : undefined;
-        const input = { agent, task, inputs, user: options.user };
+        const input = { agent, task, inputs: inputsOf(options), user: options.user };
         await checkAndPrepare(session, input, options);
         const { id } = await (await session.client()).start(input, { id: options.id });
         return options.detach ? detach(session, id, options) : (await follow(session, id, options)).code;

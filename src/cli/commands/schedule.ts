@@ -1,19 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
-import type { JsonObject } from '../../core/json.js';
 import type { ScheduleOptions, ScheduleSummary, Schedules } from '../../temporal/schedules.js';
 import { sourceOf } from '../batch/source.js';
 import { prepare } from '../follow.js';
-import { examples, jsonObject, keyValue } from '../options.js';
+import { examples, type InputOptions, inputOption, inputsOf, inputsOption } from '../options.js';
 import { type Session, withSession } from '../session.js';
 import { inline, note, print, printJson, table } from '../terminal.js';
 
 const TRIGGER_WAIT_MS = 5000;
 
-interface CreateOptions extends Partial<Omit<ScheduleOptions, 'batch'>> {
+interface CreateOptions extends Partial<Omit<ScheduleOptions, 'batch'>>, InputOptions {
   batch?: string;
-  input?: Record<string, string>;
-  inputs?: JsonObject;
   user?: string;
   json?: boolean;
 }
@@ -29,7 +26,7 @@ async function create(
   words: string[],
   { id = agent, batch, input, inputs, user, json, ...timing }: CreateOptions,
 ): Promise<void> {
-  const run = { agent, task: words.join(' ') || undefined, inputs: (input || inputs) && { ...inputs, ...input }, user };
+  const run = { agent, task: words.join(' ') || undefined, inputs: inputsOf({ input, inputs }), user };
   // A mistake would otherwise show only when the time comes, with nobody watching.
   if ((await session.server()).embedded && batch === undefined)
     (await import('../../project/task.js')).checkInput(await session.project(), run);
@@ -81,8 +78,8 @@ export function define(command: Command): void {
     .option('--every <duration>', 'in place of --cron, a period such as 30m')
     .option('--time-zone <name>', "for --cron, such as Asia/Shanghai (default: this machine's)")
     .option('--id <id>', "the schedule's id (default: the agent's name)")
-    .option('--input <key=value>', "a value for the task's {{key}}; may be repeated", keyValue)
-    .option('--inputs <json>', 'inputs as a JSON object, for numbers and lists', jsonObject)
+    .addOption(inputOption())
+    .addOption(inputsOption())
     .option('--user <name>', 'whom the runs are for')
     .option('--batch <file>', 'start a batch over this file or glob of the project, as it is at each time')
     .addOption(

@@ -6,7 +6,7 @@ import { note } from '../terminal.js';
 export function define(command: Command): void {
   examples(listenOptions(command), 'errand serve --port 8700').action((listen: { port?: number; host?: string }) =>
     withSession(command, async (session) => {
-      const stopped = session.untilInterrupted();
+      const stopped = session.interruption.wait();
       const [project, client, { embedded }, { startServer }] = await Promise.all([
         session.project(),
         session.client(),

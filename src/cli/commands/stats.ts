@@ -5,6 +5,8 @@ import type { Figures, Stats, StatsFilter } from '../../storage/storage.js';
 import { examples } from '../options.js';
 import { withSession } from '../session.js';
 import { localTime } from '../show/request.js';
+import { dollars } from '../show/result.js';
+import { withStorage } from '../storage.js';
 import { note, print, printJson, table } from '../terminal.js';
 
 const MAX_ROWS = 12;
@@ -18,14 +20,15 @@ export function define(command: Command): void {
     .option('--json', 'print all figures as one JSON object')
     .action(({ json, rebuild, ...filter }: StatsFilter & { json?: boolean; rebuild?: boolean }) =>
       withSession(command, async (session) => {
-        const { index } = (await session.project()).storage;
-        if (rebuild) {
-          const count = await rebuildIndex(index, await session.client(), (done, total) => {
-            if (done % 500 === 0) note(`${done} of ${total}`);
-          });
-          note(`Runs indexed from history: ${count}.`);
-        }
-        const stats = await index.stats(filter);
+        const stats = await withStorage(session, async ({ index }) => {
+          if (rebuild) {
+            const count = await rebuildIndex(index, await session.client(), (done, total) => {
+              if (done % 500 === 0) note(`${done} of ${total}`);
+            });
+            note(`Runs indexed from history: ${count}.`);
+          }
+          return index.stats(filter);
+        });
         if (json) printJson(stats);
         else if (stats.runs > 0) print(describe(stats));
         else if (rebuild) note('No runs.');
@@ -51,7 +54,7 @@ const rate = ({ completionRate }: Figures): string =>
 
 function cost({ costUsd, unpriced }: Figures): string {
   if (unpriced > 0 && costUsd === 0) return 'unknown';
-  return `${unpriced > 0 ? 'over ' : ''}$${costUsd.toFixed(costUsd < 1 ? 4 : 2)}`;
+  return `${unpriced > 0 ? 'over ' : ''}${dollars(costUsd)}`;
 }
 
 function describe(stats: Stats): string {

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { RunResult, RunStatus } from '../../core/run.js';
 import { examples } from '../options.js';
 import { type Session, withSession } from '../session.js';
+import { showProgress } from '../show/batch.js';
 import { showChoices, showRequest } from '../show/request.js';
 import { showCheck, showOutcome, showUsage } from '../show/result.js';
 import { inline, paint, print, printJson, quoted } from '../terminal.js';
@@ -34,10 +35,7 @@ export function define(command: Command): void {
       withSession(command, async (session) => {
         const client = await session.client();
         if ((await session.turnTo(id)).isBatch) {
-          const [progress, { showProgress }] = await Promise.all([
-            client.batches.progress(id),
-            import('../batch/follow.js'),
-          ]);
+          const progress = await client.batches.progress(id);
           return json ? printJson(progress) : print(`Batch ${inline(id)}: ${showProgress(progress)}`);
         }
         const status = await client.status(id);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { stopEmbedded } from '../../temporal/embedded/lease.js';
 import { examples } from '../options.js';
-import { realFolder } from '../session.js';
+import { realFolder } from '../place.js';
 import { counted } from '../show/result.js';
 import { note } from '../terminal.js';
 

@@ -25,7 +25,7 @@ async function open(session: Session, name: string): Promise<[Source, string]> {
     await session.turnToRun(name);
     return [await session.client(), name];
   }
-  const { openExport } = await import('../../temporal/export.js');
+  const { openExport } = await import('../../temporal/export-file.js');
   const packed = await openExport(file);
   return [packed, packed.id];
 }

@@ -13,7 +13,7 @@ export function define(command: Command): void {
         const { embedded } = await session.server();
         if (!embedded) throw new ConfigError("A Temporal address is set, so the runs are in that server's own UI.");
         if (id !== undefined) await session.turnTo(id);
-        const stopped = session.untilInterrupted();
+        const stopped = session.interruption.wait();
         print(`${embedded.uiUrl}/namespaces/default/workflows${id === undefined ? '' : `/${encodeURIComponent(id)}`}`);
         note('Ctrl-C ends this.');
         await stopped;

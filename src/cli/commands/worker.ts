@@ -11,7 +11,7 @@ export function define(command: Command): void {
     .addOption(logOption('info'))
     .action((options: { healthPort?: number; host?: string; log: 'info' }) =>
       withSession(command, async (session) => {
-        const stopped = session.untilInterrupted();
+        const stopped = session.interruption.wait();
         const [project, { connection }] = await Promise.all([session.project(), session.server()]);
         project.requireModels();
         const { healthPort: port, host, log } = options;

@@ -68,7 +68,7 @@ async function checkFolders({ root, agents }: Project): Promise<Verdict[]> {
   return problems.length > 0 ? problems : [ok('output/ and .errand/ can be written, and what agents may read exists.')];
 }
 
-export function diskVerdict(freeBytes: number): Verdict {
+function diskVerdict(freeBytes: number): Verdict {
   const message = `${(freeBytes / GB).toFixed(1)} GB free.`;
   if (freeBytes >= GB) return ok(message);
   return (freeBytes < GB / 10 ? fail : warn)(

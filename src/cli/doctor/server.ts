@@ -3,10 +3,7 @@ import type { Session } from '../session.js';
 import { counted } from '../show/result.js';
 import { fail, ok, type Verdict, warn } from './finding.js';
 
-/** A poll lasts up to a minute, and Temporal lists a worker for five minutes after its last. */
-const POLLING_WITHIN_S = 75;
 const SHORT_RETENTION_DAYS = 30;
-const QUEUE_TYPES = { workflow: 1, activity: 2 } as const;
 
 export async function checkServer(session: Session): Promise<Verdict[]> {
   const [{ connection, embedded }, { temporal }] = await Promise.all([session.server(), session.client()]);
@@ -28,20 +25,9 @@ export async function checkServer(session: Session): Promise<Verdict[]> {
 /** The workers that have polled the session's task queue of late. */
 export async function pollersOf(session: Session): Promise<string[]> {
   if (await session.isUnattended()) return [];
-  const { temporal } = await session.client();
-  const replies = await Promise.all(
-    Object.values(QUEUE_TYPES).map((taskQueueType) =>
-      temporal.workflowService.describeTaskQueue({
-        namespace: temporal.options.namespace,
-        taskQueue: { name: session.taskQueue },
-        taskQueueType,
-      }),
-    ),
-  );
-  const recent = replies
-    .flatMap(({ pollers }) => pollers)
-    .filter(({ lastAccessTime }) => Date.now() / 1000 - Number(lastAccessTime?.seconds ?? 0) < POLLING_WITHIN_S);
-  return [...new Set(recent.map(({ identity }) => identity ?? ''))];
+  const [{ temporal }, { recentPollers }] = await Promise.all([session.client(), import('../../temporal/status.js')]);
+  const found = (['workflow', 'activity'] as const).map((type) => recentPollers(temporal, session.taskQueue, type));
+  return [...new Set((await Promise.all(found)).flat())];
 }
 
 export async function checkWorkers(session: Session): Promise<Verdict> {

@@ -10,9 +10,13 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
+}
+
 export function showUsage({ steps, toolCalls, inputTokens, outputTokens, costUsd }: Usage): string {
   const tokens = `${inputTokens.toLocaleString('en')} tokens in and ${outputTokens.toLocaleString('en')} out`;
-  const cost = costUsd === null ? 'price unknown' : `$${costUsd.toFixed(costUsd < 1 ? 4 : 2)}`;
+  const cost = costUsd === null ? 'price unknown' : dollars(costUsd);
   return [counted(steps, 'step'), counted(toolCalls, 'tool call'), tokens, cost].join(', ');
 }
 

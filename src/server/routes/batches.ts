@@ -3,10 +3,9 @@ import { z } from '@hono/zod-openapi';
 import type { WorkflowExecutionInfo } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
 import { BATCH_TYPE } from '../../core/batch.js';
-import { Batches } from '../../temporal/batches.js';
+import { listWorkflows } from '../../temporal/runs.js';
 import type { ServerContext } from '../context.js';
 import { type Batch, batchProgressSchema, batchSchema } from '../schemas.js';
-import { listWorkflows } from '../visibility.js';
 import { type Api, json, operation, refusals } from './operation.js';
 
 const SHOWN = 20;
@@ -15,7 +14,6 @@ const PATIENCE_MS = 2000;
 const STATES: Record<string, Batch['state']> = { RUNNING: 'running', COMPLETED: 'completed', CANCELLED: 'cancelled' };
 
 export function addBatchRoutes(app: Api, { client }: ServerContext): void {
-  const batches = new Batches(client);
   const finished = new LRUCache<string, Batch>({ max: 200 });
 
   async function describe({
@@ -27,7 +25,7 @@ export function addBatchRoutes(app: Api, { client }: ServerContext): void {
   }: WorkflowExecutionInfo): Promise<Batch> {
     const known = finished.get(runId);
     if (known) return known;
-    const asked = batches.progress(id).catch(() => undefined);
+    const asked = client.batches.progress(id).catch(() => undefined);
     const progress = await Promise.race([asked, sleep(PATIENCE_MS, undefined, { ref: false })]);
     const batch: Batch = {
       id,

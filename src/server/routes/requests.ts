@@ -1,13 +1,12 @@
 import { z } from '@hono/zod-openapi';
 import { LRUCache } from 'lru-cache';
+import { keepsMask } from '../../core/masking.js';
 import type { Decision, PendingRequest } from '../../core/requests.js';
 import { parseDecision } from '../../core/signals.js';
 import { signedText } from '../../core/signing.js';
 import { decisionKey, hmac } from '../../project/decision-key.js';
-
 import { type Caller, hasRole, mayRead, refusalOf } from '../access.js';
 import type { ServerContext } from '../context.js';
-import { keepsMask } from '../edits.js';
 import { ApiError, invalid } from '../errors.js';
 import { type Asked, showRequest, withRules } from '../requests.js';
 import {

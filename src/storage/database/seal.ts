@@ -1,10 +1,5 @@
 import { ConfigError } from '../../core/errors.js';
-import { isEncrypted } from '../cipher.js';
-
-export interface BytesCipher {
-  encrypt(bytes: Uint8Array): Uint8Array;
-  decrypt(bytes: Uint8Array): Uint8Array;
-}
+import { type Cipher, isEncrypted } from '../cipher.js';
 
 /** Encrypts the text of a column when there is a cipher. What was stored before there was one still reads. */
 export interface Seal {
@@ -15,7 +10,7 @@ export interface Seal {
 /** Every text that is sealed is JSON or has had its white space trimmed, so none starts like this. */
 export const SEALED = '\t';
 
-export function decrypted(bytes: Buffer, cipher: BytesCipher | undefined): Buffer {
+export function decrypted(bytes: Buffer, cipher: Cipher | undefined): Buffer {
   if (!isEncrypted(bytes)) return bytes;
   if (cipher) return Buffer.from(cipher.decrypt(bytes));
   throw new ConfigError(
@@ -23,7 +18,7 @@ export function decrypted(bytes: Buffer, cipher: BytesCipher | undefined): Buffe
   );
 }
 
-export function createSeal(cipher: BytesCipher | undefined): Seal {
+export function createSeal(cipher: Cipher | undefined): Seal {
   return {
     close: (text) => (cipher ? SEALED + Buffer.from(cipher.encrypt(Buffer.from(text))).toString('base64') : text),
     open: (stored) =>

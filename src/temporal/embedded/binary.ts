@@ -87,7 +87,7 @@ async function install(installer: Installer, cache: string, target: string, env:
 }
 
 /** Temporal's CLI where it already is: `ERRAND_TEMPORAL_CLI`, the PATH, or an earlier install. */
-export function installedTemporalCli(env: NodeJS.ProcessEnv = process.env): string | undefined {
+function installedTemporalCli(env: NodeJS.ProcessEnv): string | undefined {
   const named = env.ERRAND_TEMPORAL_CLI;
   if (!named) return onPath('temporal', env) ?? onPath('temporal', { PATH: cacheFolder(env) });
   const path = isProgram(named) ? resolve(named) : onPath(named, env);

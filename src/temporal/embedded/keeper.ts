@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf } from '../../core/text.js';
+import { quoted } from '../connection.js';
 import { BackgroundWorkers } from './background.js';
 import type { BackgroundRequest, Channel, Reply, Request } from './channel.js';
 import { callHttpApi, type DevServer, startDevServer } from './dev-server.js';
@@ -24,12 +25,22 @@ export interface KeeperOptions {
   ports: Partial<Ports>;
 }
 
-/** In doubt, false. It asks by a query, since the HTTP API cannot describe a workflow whose id has a slash. */
-async function hasEnded(httpPort: number, id: string): Promise<boolean> {
-  const query = encodeURIComponent(`WorkflowId = '${id.replace(/['\\]/g, '\\$&')}'`);
-  const path = `/api/v1/namespaces/default/workflows?pageSize=1&query=${query}`;
-  const newest = (await callHttpApi<{ executions?: { status: string }[] }>(httpPort, path))?.body.executions?.[0];
-  return newest !== undefined && !/RUNNING|CONTINUED_AS_NEW|PAUSED/.test(newest.status);
+const IDS_PER_QUERY = 100;
+
+/** Those of `ids` that have surely ended. Temporal lists open workflows first, and then the latest to close. */
+async function endedAmong(httpPort: number, ids: string[]): Promise<Set<string>> {
+  const newest = new Map<string, string>();
+  for (let from = 0; from < ids.length; from += IDS_PER_QUERY) {
+    const named = ids.slice(from, from + IDS_PER_QUERY).map(quoted);
+    const query = encodeURIComponent(`WorkflowId IN (${named.join()})`);
+    const reply = await callHttpApi<{ executions?: { execution: { workflowId: string }; status: string }[] }>(
+      httpPort,
+      `/api/v1/namespaces/default/workflows?pageSize=1000&query=${query}`,
+    );
+    for (const { execution, status } of reply?.body.executions?.toReversed() ?? [])
+      newest.set(execution.workflowId, status);
+  }
+  return new Set(ids.filter((id) => !/RUNNING|CONTINUED_AS_NEW|PAUSED/.test(newest.get(id) ?? 'RUNNING')));
 }
 
 /**
@@ -54,6 +65,8 @@ export class Keeper {
   ) {
     this.workers = new BackgroundWorkers(options.workerProgram, () => void sleep(20).then(() => this.settle()));
     this.save();
+    // The command that wants it is busy loading Temporal's client, and will hear of a failure when it asks.
+    this.ensureServer().catch(() => {});
     setInterval(() => void this.dropEndedRuns().then(() => this.settle()), 1000);
   }
 
@@ -189,16 +202,14 @@ export class Keeper {
 
   private async dropEndedRuns(): Promise<void> {
     if (!this.ports) return;
-    for (const [queue, { runs }] of Object.entries(this.state.duties)) {
-      for (const run of runs) {
-        const ended = await hasEnded(this.ports.httpPort, run);
-        const duty = this.state.duties[queue];
-        if (!duty || !ended) continue;
-        duty.runs = duty.runs.filter((id) => id !== run);
-        if (!duty.untilStop && duty.runs.length === 0) delete this.state.duties[queue];
-        if (this.isInCharge()) this.save();
-      }
+    const watched = Object.values(this.state.duties).flatMap((duty) => duty.runs);
+    const ended = await endedAmong(this.ports.httpPort, watched);
+    if (ended.size === 0) return;
+    for (const [queue, duty] of Object.entries(this.state.duties)) {
+      duty.runs = duty.runs.filter((id) => !ended.has(id));
+      if (!duty.untilStop && duty.runs.length === 0) delete this.state.duties[queue];
     }
+    if (this.isInCharge()) this.save();
   }
 
   /** Brings the processes into line with who wants them. */

@@ -128,7 +128,7 @@ export class Lease {
 
   private async attach(): Promise<Channel | undefined> {
     const channel = await reachOrSpawn(this.options);
-    await exchange(channel, { op: 'work', taskQueue: this.polls });
+    if (this.polls) await exchange(channel, { op: 'work', taskQueue: this.polls });
     const reply = await exchange(channel, { op: 'server' });
     if (!reply) return undefined;
     if (!reply.ports || (this.ports && this.ports.port !== reply.ports.port)) {

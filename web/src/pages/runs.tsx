@@ -1,11 +1,10 @@
 import type { VNode } from 'preact';
+import { RUN_STATES } from '../../../src/core/client.js';
 import type { AgentList, RunList, RunRow } from '../../../src/server/schemas.js';
 import { path, withQuery } from '../api.js';
 import { count, dollars, plainTask, sentenceCase } from '../format.js';
 import { useApi } from '../hooks.js';
 import { Await, Badge, Choice, Empty, Heading, onFields, When } from '../parts/basics.js';
-
-const STATES = ['pending', 'running', 'retrying', 'waiting', 'paused', 'completed', 'failed', 'cancelled'];
 
 export function AgentChoice({ value = '', onChange }: { value?: string; onChange(agent: string): void }): VNode {
   const names = useApi<AgentList>('/agents').data?.agents.map(({ name }) => name) ?? [];
@@ -58,7 +57,7 @@ export function RunsPage({ query }: { query: URLSearchParams }): VNode {
         <Choice
           label="State"
           value={filters.state ?? ''}
-          options={['', ...STATES].map((state) => [state, sentenceCase(state) || 'All states'])}
+          options={['', ...RUN_STATES].map((state) => [state, sentenceCase(state) || 'All states'])}
           onChange={(state) => filter({ state })}
         />
       </form>
