@@ -1,6 +1,6 @@
 // The worker: where the project, the activities, the workflow bundle and the observers are wired together.
 import { Context } from '@temporalio/activity';
-import { type InjectedSinks, NativeConnection } from '@temporalio/worker';
+import { type InjectedSinks, NativeConnection, Worker } from '@temporalio/worker';
 import type { Dependencies } from './activities/context.js';
 import { createActivities } from './activities/index.js';
 import { createTelemetry } from './activities/telemetry.js';
@@ -15,9 +15,9 @@ import { workflowCode } from './temporal/bundle.js';
 import { type ConnectionSettings, connectionOrDefault, taskQueueOf, unreachable } from './temporal/connection.js';
 import { dataConverterOf } from './temporal/converter.js';
 import { readHistory } from './temporal/history.js';
-import { LeanWorker } from './temporal/lean-worker.js';
 import { createLogger, type LogSetting, logEvent, routeTemporalLogs } from './temporal/logging.js';
 import { describeNamespace } from './temporal/namespace.js';
+import { OneThreadWorker } from './temporal/sandbox.js';
 import type { ErrandSinks } from './workflows/supervise.js';
 
 const SHORT_RETENTION_DAYS = 30;
@@ -84,7 +84,7 @@ export async function createWorker(options: WorkerOptions): Promise<ErrandWorker
 
   const [{ native, namespace = named ?? 'default' }, code, dataConverter, telemetry] = await Promise.all([
     connect(connection, env),
-    workflowCode({ sealed: Boolean(env.ERRAND_ENCRYPTION_KEYS), stacks: logger.isLevelEnabled('debug') }),
+    workflowCode({ sealed: Boolean(env.ERRAND_ENCRYPTION_KEYS) }),
     dataConverterOf(env),
     createTelemetry(env),
   ]);
@@ -124,12 +124,14 @@ export async function createWorker(options: WorkerOptions): Promise<ErrandWorker
   };
   const ended = (_info: unknown, run: RunRef, event: TraceEvent): void => {
     dependencies.transcripts.forget(run.key);
-    dependencies.observe(run, event);
+    // They are the sandbox's own objects.
+    dependencies.observe(...structuredClone<[RunRef, TraceEvent]>([run, event]));
   };
   const sinks: InjectedSinks<ErrandSinks> = { errand: { ended: { fn: ended } } };
 
   const [worker] = await Promise.all([
-    LeanWorker.create({
+    // Only the SDK's own worker keeps the stacks that Temporal's UI shows.
+    (logger.isLevelEnabled('debug') ? Worker : OneThreadWorker).create({
       connection: native,
       namespace,
       taskQueue: taskQueue ?? taskQueueOf(env),
@@ -139,9 +141,10 @@ export async function createWorker(options: WorkerOptions): Promise<ErrandWorker
       dataConverter,
       maxConcurrentActivityTaskExecutions: concurrency,
       maxCachedWorkflows: 500,
-      // One thread runs them all. A longer line waits on the server, where no task time-out is running.
-      maxConcurrentWorkflowTaskExecutions: 16,
-      workflowThreadPoolSize: 1,
+      // A quick tool holds its run's slot. A longer line waits on the server, where no task time-out is running.
+      maxConcurrentWorkflowTaskExecutions: 64,
+      // A task that finds no poller is written to the server's database, and may outwait the time-out below.
+      workflowTaskPollerBehavior: { type: 'simple-maximum', maximum: 32 },
       // After a crash, a run's next task waits this long for the dead worker.
       stickyQueueScheduleToStartTimeout: 1000,
       // A cancellation reaches an activity only with a heartbeat's reply.

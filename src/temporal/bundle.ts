@@ -8,16 +8,8 @@ export function builtFile(name: string): string {
 }
 
 /** The prebuilt workflow bundle, set up for one worker. */
-export async function workflowCode({ sealed, stacks }: { sealed: boolean; stacks: boolean }): Promise<string> {
-  const prelude = [
-    sealed && `globalThis.${SEALED_FLAG} = true;`,
-    // The SDK takes a stack trace for every promise that a workflow makes, which costs more than the workflow's own
-    // code. The trace and `status` say where a run stands, so stacks are kept only for debugging Errand itself.
-    !stacks && 'Error.stackTraceLimit = undefined;',
-  ];
+export async function workflowCode({ sealed }: { sealed: boolean }): Promise<string> {
+  const code = await readFile(builtFile('workflow-bundle.js'), 'utf8');
   // The first line is the SDK's own.
-  return (await readFile(builtFile('workflow-bundle.js'), 'utf8')).replace(
-    '\n',
-    `\n${prelude.filter(Boolean).join('')}`,
-  );
+  return sealed ? code.replace('\n', `\nglobalThis.${SEALED_FLAG} = true;`) : code;
 }
