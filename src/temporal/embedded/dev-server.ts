@@ -16,6 +16,8 @@ const SETTINGS = {
   'history.defaultWorkflowTaskTimeout': '5s',
   // By default no timer or time-out fires sooner than a second after it is set.
   'history.timerProcessorMaxTimeShift': '20ms',
+  // Without it, a worker that has shut down is listed as polling for another minute, and commands wait for it.
+  'frontend.enableCancelWorkerPollsOnShutdown': true,
   // One machine gains nothing from partitions, and a task in one of them can miss a worker that polls another.
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
