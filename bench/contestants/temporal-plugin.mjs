@@ -5,7 +5,7 @@ import { pageText, TOOL } from '../stage/conversation.mjs';
 import { historyKb, timed } from '../stage/jobs.mjs';
 
 /** As many calls at once as Errand allows itself. Temporal's default is 100. */
-const SLOTS = 200;
+export const SLOTS = 200;
 
 export function temporalPeer(workflows, pluginFor) {
   return {

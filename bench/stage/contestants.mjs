@@ -10,6 +10,7 @@ export const CONTESTANTS = {
   'openai-agents': { file: 'openai-agents', config: { useLocalActivity: false }, rival: true },
   'openai-agents-local': { file: 'openai-agents', config: { useLocalActivity: true }, rival: true, tuned: true },
   'ai-sdk': { file: 'ai-sdk', rival: true, needs: 'node22' },
+  bare: { file: 'bare' },
   dbos: { file: 'dbos', needs: 'postgres', serverless: true },
 };
 
@@ -22,6 +23,7 @@ function bundlePathOf(file) {
     'temporal-plugin.mjs',
     '../stage/conversation.mjs',
     '../package-lock.json',
+    '../../package.json',
   ];
   for (const source of sources) hash.update(readFileSync(new URL(`../contestants/${source}`, import.meta.url)));
   return fileURLToPath(new URL(`../node_modules/.bundle-${hash.digest('hex').slice(0, 16)}.js`, import.meta.url));
@@ -29,16 +31,17 @@ function bundlePathOf(file) {
 
 /** Builds a contestant's bundle and connects its client. Neither is timed, and neither is in a worker's process. */
 export async function enter(name, stage, { node, profile, ...settings } = {}) {
-  const { file, config: own, rival, serverless } = CONTESTANTS[name];
+  const { file, config: own, serverless } = CONTESTANTS[name];
   const module = new URL(`../contestants/${file}.mjs`, import.meta.url);
   const folder = join(stage.folder, name);
   mkdirSync(folder);
   const { address, modelUrl } = stage;
-  const config = { ...own, ...settings, address, modelUrl, folder, bundlePath: rival && bundlePathOf(file) };
+  const bundlePath = file !== 'errand' && !serverless && bundlePathOf(file);
+  const config = { ...own, ...settings, address, modelUrl, folder, bundlePath };
   // The caller's own keys, databases and tracing stay out of it.
   const inherited = Object.entries(process.env).filter(([key]) => !/^(ERRAND|TEMPORAL|OPENAI|OTEL|DBOS)_/.test(key));
   const options = { execPath: node, env: { ...Object.fromEntries(inherited), OPENAI_AGENTS_DISABLE_TRACING: '1' } };
-  if (rival && !existsSync(config.bundlePath)) await (await stage.start(module, 'bundle', config, options)).stop();
+  if (bundlePath && !existsSync(bundlePath)) await (await stage.start(module, 'bundle', config, options)).stop();
   const client = serverless ? undefined : await stage.start(module, 'client', config, options);
 
   /** A new worker process, on a task queue of its own. */
