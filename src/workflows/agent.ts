@@ -1,6 +1,6 @@
 import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
+import type { Ending } from '../core/history.js';
 import { limitReached, type Stopped } from '../core/limits.js';
-import type { RunResult } from '../core/run.js';
 import { checkAnswer } from './answer.js';
 import { askModel } from './ask-model.js';
 import { begin } from './begin.js';
@@ -11,16 +11,20 @@ import { listen } from './handlers.js';
 import { takeInMessages } from './messages.js';
 import type { Progress } from './progress.js';
 import { Run } from './run.js';
+import { statusOf } from './status.js';
 import { supervise } from './supervise.js';
 
 /** One run of one agent. `carried` is the run's own state, and counts only when Temporal reports a continuation. */
-export async function agent(input: unknown, carried?: Progress): Promise<RunResult> {
+export async function agent(input: unknown, carried?: Progress): Promise<Ending> {
   const continued = workflowInfo().continuedFromExecutionRunId !== undefined && carried?.setupHash !== undefined;
   const run = new Run(continued ? carried : await begin(input));
   listen(run);
   const result = await supervise(run, loop);
-  if (result.status === 'completed') return result;
-  throw ApplicationFailure.nonRetryable(result.message, result.reason, result);
+  const { agent, user, step, note, plan, ignored } = statusOf(run);
+  // With this, the last event alone gives the run's status, and no worker has to replay it.
+  const ending: Ending = { ...result, closing: { agent, user, step, note, plan, ignored } };
+  if (result.status === 'completed') return ending;
+  throw ApplicationFailure.nonRetryable(result.message, result.reason, ending);
 }
 
 /** Returns why the run stopped, or nothing once it has a checked answer. */
