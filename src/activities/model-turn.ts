@@ -3,6 +3,7 @@ import type { ModelOutcome, ModelRequest } from '../core/model.js';
 import type { Deferred } from '../core/records.js';
 import type { Setup } from '../core/setup.js';
 import { messageOf } from '../core/text.js';
+import { totalTokens } from '../core/usage.js';
 import type { Model } from '../models/model.js';
 import type { Project } from '../project/project.js';
 import { stopwatch } from './context.js';
@@ -61,7 +62,7 @@ export async function takeTurn(
   } finally {
     if (outcome?.kind === 'fault')
       admission.leave({ throttled: outcome.fault.kind === 'rate_limit', retryAfterMs: outcome.fault.retryAfterMs });
-    else admission.leave({ tokens: outcome && outcome.usage.inputTokens + outcome.usage.outputTokens });
+    else admission.leave({ tokens: outcome && totalTokens(outcome.usage) });
   }
 }
 

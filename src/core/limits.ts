@@ -1,7 +1,7 @@
 import { formatDuration } from './duration.js';
 import type { FailureReason } from './run.js';
 import type { Limits } from './setup.js';
-import type { TokenUsage } from './usage.js';
+import { type TokenUsage, totalTokens } from './usage.js';
 
 export interface Stopped {
   reason: FailureReason;
@@ -19,7 +19,7 @@ export interface Spent {
 
 /** The limit that forbids another model call, if there is one. */
 export function limitReached(limits: Limits, spent: Spent): Stopped | undefined {
-  const tokens = spent.usage.inputTokens + spent.usage.outputTokens;
+  const tokens = totalTokens(spent.usage);
   const cost = spent.usage.costUsd ?? 0;
   if (spent.failures >= limits.failures) {
     const message = `${spent.failures} steps in a row failed (limits.failures). The last: ${spent.lastFailure}`;

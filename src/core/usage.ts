@@ -4,6 +4,8 @@ export interface TokenUsage {
   outputTokens: number;
   cachedTokens: number;
   reasoningTokens: number;
+  /** Reasoning that the provider bills but leaves out of its output count, as Gemini and xAI do. */
+  hiddenTokens?: number;
   /** Null when the price is unknown. */
   costUsd: number | null;
 }
@@ -17,6 +19,11 @@ export function noUsage(): Usage {
   return { steps: 0, toolCalls: 0, inputTokens: 0, outputTokens: 0, cachedTokens: 0, reasoningTokens: 0, costUsd: 0 };
 }
 
+/** What a token limit counts. */
+export function totalTokens({ inputTokens, outputTokens, hiddenTokens = 0 }: TokenUsage): number {
+  return inputTokens + outputTokens + hiddenTokens;
+}
+
 /** One unknown price makes the total unknown. */
 export function addTokens<Total extends TokenUsage>(total: Total, used: TokenUsage): Total {
   return {
@@ -25,6 +32,7 @@ export function addTokens<Total extends TokenUsage>(total: Total, used: TokenUsa
     outputTokens: total.outputTokens + used.outputTokens,
     cachedTokens: total.cachedTokens + used.cachedTokens,
     reasoningTokens: total.reasoningTokens + used.reasoningTokens,
+    ...(used.hiddenTokens && { hiddenTokens: (total.hiddenTokens ?? 0) + used.hiddenTokens }),
     costUsd: total.costUsd === null || used.costUsd === null ? null : total.costUsd + used.costUsd,
   };
 }

@@ -20,7 +20,13 @@ export function readUsage(
   const hidden = reportedInput === undefined ? 0 : Math.max(0, (countOf(usage.total_tokens) ?? 0) - input - output);
   const reasoning = countOf(outputDetails.reasoning_tokens ?? usage.reasoning_tokens) || hidden;
   return {
-    tokens: { inputTokens: input, outputTokens: output, cachedTokens: cached, reasoningTokens: reasoning },
+    tokens: {
+      inputTokens: input,
+      outputTokens: output,
+      cachedTokens: cached,
+      reasoningTokens: reasoning,
+      ...(hidden > 0 && { hiddenTokens: hidden }),
+    },
     billed: { input, cached, output: output + hidden, costUsd: reportedCost(usage) },
   };
 }

@@ -4,6 +4,7 @@ import { afterFault, nextModel } from '../core/model-health.js';
 import { PLAN_FIRST } from '../core/notices.js';
 import type { Faulted, ModelResult, Replied } from '../core/records.js';
 import type { ModelChoice } from '../core/setup.js';
+import { totalTokens } from '../core/usage.js';
 import { announce } from './announce.js';
 import { causeOf, invoke } from './invoke.js';
 import { type Run, rethrowCancellation } from './run.js';
@@ -121,7 +122,7 @@ function takeReply(run: Run, { entry, head, inspections, usage, claims, masked }
   const { progress } = run;
   run.append(entry);
   run.rebase(head);
-  progress.size.tokens = Math.max(progress.size.tokens, usage.inputTokens + usage.outputTokens - usage.reasoningTokens);
+  progress.size.tokens = Math.max(progress.size.tokens, totalTokens(usage) - usage.reasoningTokens);
   if (entry.calls.length > 0) {
     progress.slots = entry.calls.map(({ id, name, arguments: args }, index) => ({
       index,

@@ -1,5 +1,7 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { ConfigError } from '../../src/core/errors.js';
+import { limitReached } from '../../src/core/limits.js';
+import { addTokens } from '../../src/core/usage.js';
 import { besideModel, modelConfigSchema, modelFromEnv } from '../../src/models/config.js';
 import { dialectOf } from '../../src/models/dialect.js';
 import { createEmbedder, embeddingsConfigSchema } from '../../src/models/embeddings.js';
@@ -209,12 +211,12 @@ describe('usage', () => {
     );
   });
 
-  it('is billed for reasoning that only the total shows', async () => {
+  it('is billed, and counted toward limits.tokens, for reasoning that only the total shows', async () => {
     const more = { usage: { prompt_tokens: 10, completion_tokens: 5, total_tokens: 115 } };
-    expect(await usageOf({ price: { input: 0, output: 1e6 } }, more)).toMatchObject({
-      reasoningTokens: 100,
-      costUsd: 105,
-    });
+    const used = await usageOf({ price: { input: 0, output: 1e6 } }, more);
+    expect(used).toMatchObject({ reasoningTokens: 100, costUsd: 105 });
+    const spent = { steps: 2, timeMs: 0, failures: 0, lastFailure: '', usage: addTokens(used, used) };
+    expect(limitReached({ tokens: 200 } as any, spent)?.message).toContain('used 230 of its 200 tokens');
   });
 
   it('is estimated when the provider reports none', async () => {
