@@ -17,6 +17,16 @@ export function jsonBytes(value: unknown): number {
   return /[^\0-\x7f]/.test(json) ? json.length + 2 * json.replace(/[\0-\x7f]+/g, '').length : json.length;
 }
 
+/** The first items, up to and including the one that fills `bytes`. */
+export function firstBytes<Item>(items: readonly Item[], bytes: number): Item[] {
+  let taken = 0;
+  const last = items.findIndex((item) => {
+    taken += jsonBytes(item);
+    return taken >= bytes;
+  });
+  return items.slice(0, last < 0 ? undefined : last + 1);
+}
+
 /** Tokens are estimated at four bytes each. A provider's opaque fields take room but are not counted as tokens. */
 export function sizeOf(entries: readonly Entry[]): Size {
   const size = { bytes: 0, tokens: 0 };

@@ -1,6 +1,6 @@
 // No handler here throws: that would fail the workflow task and leave the run stuck.
 import { defineQuery, defineSignal, defineUpdate, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
-import { jsonBytes } from '../core/compaction.js';
+import { firstBytes, jsonBytes } from '../core/compaction.js';
 import { isRecord, isTooDeep, MAX_DEPTH } from '../core/json.js';
 import { CHILD_SIGNAL, type ChildReport, SETUP_QUERY, TRANSCRIPT_QUERY } from '../core/protocol.js';
 import type { DecideReply, Decision } from '../core/requests.js';
@@ -30,7 +30,7 @@ export function listen(run: Run): void {
   setHandler(defineQuery<RunStatus>('status'), () => statusOf(run), { description: 'State, open requests and usage' });
   setHandler(defineQuery<Setup>(SETUP_QUERY), () => run.setup);
   setHandler(defineQuery<Entry[], [number, number]>(TRANSCRIPT_QUERY), (from, to) =>
-    page(run.progress.entries, from, to),
+    firstBytes(run.progress.entries.slice(from, to), PAGE_BYTES),
   );
   listenForDecisions(run);
   listenForSteering(run);
@@ -50,15 +50,6 @@ export function listen(run: Run): void {
   setDefaultSignalHandler((name) =>
     ignore(run, name, 'No such signal. Use approve, reject, answer, say, pause, resume or end.'),
   );
-}
-
-function page(entries: Entry[], from: number, to: number): Entry[] {
-  let bytes = 0;
-  return entries.slice(from, to).filter((entry) => {
-    if (bytes >= PAGE_BYTES) return false;
-    bytes += jsonBytes(entry);
-    return true;
-  });
 }
 
 function ignore(run: Run, signal: string, reason: string): void {

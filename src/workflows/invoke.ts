@@ -1,11 +1,13 @@
 import {
   ActivityCancellationType,
   type ActivityOptions,
+  ApplicationFailure,
   type LocalActivityOptions,
   scheduleActivity,
   scheduleLocalActivity,
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
+import type { RunResult } from '../core/run.js';
 import { messageOf, summaryLine } from '../core/text.js';
 
 /** A shorter one repeats work after a brief stall; a longer one delays resuming after a crash. */
@@ -63,6 +65,12 @@ export function invokeLocal<Activity extends Name>(
     retry: AFTER_A_CRASH,
   };
   return scheduleLocalActivity(label ? `${name}: ${label}` : name, args, options);
+}
+
+/** The result that a failed run's failure carries. */
+export function resultIn(error: unknown): RunResult | undefined {
+  const cause = error instanceof Error ? error.cause : undefined;
+  return cause instanceof ApplicationFailure ? (cause.details?.[0] as RunResult | undefined) : undefined;
 }
 
 /** The words of the failure that an activity's or child's failure wraps. */

@@ -10,7 +10,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { type BatchProgress, type BatchResult, type ItemStart, noProgress, PROGRESS_QUERY } from '../../core/batch.js';
-import { jsonBytes } from '../../core/compaction.js';
+import { firstBytes, jsonBytes } from '../../core/compaction.js';
 import { isRecord } from '../../core/json.js';
 import { runKey } from '../../core/run-key.js';
 import { causeOf, invoke } from '../invoke.js';
@@ -102,14 +102,8 @@ async function loop(items: Items, cancelled: () => boolean): Promise<Stop> {
 }
 
 async function savePart(state: BatchState): Promise<void> {
-  let bytes = 0;
-  const part = state.unsaved.filter((row) => {
-    if (bytes >= PART_BYTES) return false;
-    bytes += jsonBytes(row);
-    return true;
-  });
+  const part = firstBytes(state.unsaved, PART_BYTES);
   await invoke('saveResults', [state.key, state.parts, part], patiently(`Save ${part.length} results`));
-  state.unsaved.splice(0, part.length);
-  state.unsavedBytes -= bytes;
+  for (const row of state.unsaved.splice(0, part.length)) state.unsavedBytes -= jsonBytes(row);
   state.parts += 1;
 }

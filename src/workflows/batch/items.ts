@@ -1,16 +1,10 @@
-import {
-  ApplicationFailure,
-  condition,
-  getExternalWorkflowHandle,
-  startChild,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { condition, getExternalWorkflowHandle, startChild, workflowInfo } from '@temporalio/workflow';
 import { type BatchPlan, type BatchProgress, type ItemResult, type ItemStart, itemResult } from '../../core/batch.js';
 import { afterItem, etaMs, isStrained, patienceMs, type Window } from '../../core/batch-window.js';
 import { jsonBytes } from '../../core/compaction.js';
 import { AGENT_ATTRIBUTE, WORKFLOW_TYPE } from '../../core/protocol.js';
 import type { RunInput, RunResult } from '../../core/run.js';
-import { type Invocation, invoke } from '../invoke.js';
+import { type Invocation, invoke, resultIn } from '../invoke.js';
 
 const LOOK_MS = { first: 100, most: 15_000 };
 
@@ -100,8 +94,7 @@ export class Items {
       });
       this.settle(open, await child.result());
     } catch (error) {
-      const { cause } = error as Error;
-      const result = cause instanceof ApplicationFailure ? (cause.details?.[0] as RunResult | undefined) : undefined;
+      const result = resultIn(error);
       if (result) return this.settle(open, result);
       open.polled = true;
       this.lookSoon = true;

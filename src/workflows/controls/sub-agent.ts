@@ -1,5 +1,4 @@
 import {
-  ApplicationFailure,
   ChildWorkflowCancellationType,
   executeChild,
   getExternalWorkflowHandle,
@@ -12,10 +11,11 @@ import { type ChildReport, WORKFLOW_TYPE } from '../../core/protocol.js';
 import type { DecideReply, Decision } from '../../core/requests.js';
 import { emptyResult, type LimitsInput, type RunInput, type RunResult } from '../../core/run.js';
 import { summaryLine } from '../../core/text.js';
+import { totalTokens } from '../../core/usage.js';
 import { announceRequests } from '../announce.js';
 import { keepEffects, keepFiles } from '../effects.js';
 import { endWith } from '../end-call.js';
-import { causeOf } from '../invoke.js';
+import { causeOf, resultIn } from '../invoke.js';
 import type { Slot } from '../progress.js';
 import { type Run, rethrowCancellation } from '../run.js';
 
@@ -28,7 +28,7 @@ function budgetOf({ setup: { limits, tools }, progress: { usage, timeMs, slots }
   ).length;
   return {
     time: `${Math.max(1, Math.round(limits.timeMs - timeMs))}ms`,
-    tokens: limits.tokens && Math.max(1, Math.floor((limits.tokens - usage.inputTokens - usage.outputTokens) / share)),
+    tokens: limits.tokens && Math.max(1, Math.floor((limits.tokens - totalTokens(usage)) / share)),
     costUsd: limits.costUsd && Math.max(1e-9, (limits.costUsd - (usage.costUsd ?? 0)) / share),
   };
 }
@@ -67,9 +67,7 @@ export async function runSubAgent(run: Run, slot: Slot): Promise<void> {
     );
   } catch (error) {
     failure = error;
-    const detail =
-      error instanceof Error && error.cause instanceof ApplicationFailure ? error.cause.details?.[0] : undefined;
-    result = (detail as RunResult | undefined) ?? run.children.get(runId)?.result ?? lostResult(slot, causeOf(error));
+    result = resultIn(error) ?? run.children.get(runId)?.result ?? lostResult(slot, causeOf(error));
   }
   run.children.delete(runId);
   announceRequests(run);
