@@ -71,8 +71,13 @@ export async function createCompleter(config: ModelConfig, endpoint: Endpoint, p
       judgement = { kind: 'mistake', message: `The provider rejected your reply, so no tool ran: ${fault.message}` };
     }
     const offered = dialect.api !== 'json' && request.tools.length > 0;
-    if (llamaCpp && offered && draft.calls.length === 0 && (await dropsTools(transport, endpoint, signal))) {
-      const message = `${endpoint.host} did not show the tools to the model, whose chat template has no place for them. Set api: json for this model, or ERRAND_MODEL_API=json.`;
+    if (
+      llamaCpp &&
+      offered &&
+      draft.calls.length === 0 &&
+      (await dropsTools(transport, endpoint, signal, judgement.kind === 'mistake'))
+    ) {
+      const message = `${endpoint.host} cannot give this model tools: its chat template has no place for them, or for their calls. Set api: json for this model, or ERRAND_MODEL_API=json.`;
       return { kind: 'fault', fault: { kind: 'permanent', message } };
     }
     const model = clip(draft.model, 200) || config.model;
