@@ -1,5 +1,6 @@
 import { readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import type { OutputFolder } from '../blobs.js';
 import { isPlainName, listFiles, unlessMissing, writeWhole } from './folder.js';
 import type { Bucket } from './s3.js';
@@ -16,13 +17,11 @@ interface Mirror {
 
 /** Output folders whose truth is in a bucket. The folder on this machine is a working copy. */
 export function sharedOutputs(bucket: Bucket): (key: string, dir: string) => OutputFolder {
-  const mirrors = new Map<string, Mirror>();
+  const mirrors = new LRUCache<string, Mirror>({ max: REMEMBERED_RUNS });
 
   function inTurn(key: string, work: (agreed: Mirror['agreed']) => Promise<void>): Promise<void> {
     const mirror = mirrors.get(key) ?? { agreed: new Map(), line: Promise.resolve() };
-    mirrors.delete(key);
     mirrors.set(key, mirror);
-    if (mirrors.size > REMEMBERED_RUNS) mirrors.delete(mirrors.keys().next().value as string);
     const done = mirror.line.then(() => work(mirror.agreed));
     mirror.line = done.catch(() => {});
     return done;

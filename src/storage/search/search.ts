@@ -67,15 +67,12 @@ export function createSearch(
       if (!shelf?.size || query.trim() === '') return [];
       const byMeaning = async (): Promise<Ranking> => {
         if (!embedder) return NOTHING;
-        const [vector] = await embedTexts(
+        const embedding = embedTexts(
           embedder,
           [clip(query, MAX_QUERY_CHARS)],
           AbortSignal.timeout(QUERY_EMBED_MS),
-        );
-        return {
-          passages: await vectors.search(database, shelf, embedder.id, vector as Float32Array, allowed),
-          weight: 1,
-        };
+        ).then(([vector]) => vector as Float32Array);
+        return { passages: await vectors.search(database, shelf, embedder.id, embedding, allowed), weight: 1 };
       };
       const rankings = await Promise.all([
         byMeaning().catch((error: unknown) => {

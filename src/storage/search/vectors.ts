@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import type { Database } from '../database/database.js';
 import { among, editShelf, type Passage, readPassages, reserve, type Shelf } from './shelf.js';
 import { Sketches, sketchOf } from './sketches.js';
@@ -59,21 +60,24 @@ export function saveVectors(
 
 /** Shortlists by sketches that it keeps in step with the database, which then ranks the list by exact cosine. */
 export class VectorSearch {
-  private readonly cache = new Map<string, Sketches>();
+  private readonly cache = new LRUCache<string, Sketches>({ max: MAX_CACHED.shelves, maxSize: MAX_CACHED.sketches });
 
+  /** Sketches load while the query's vector is on its way, which hides the cost of a process's first search. */
   async search(
     database: Database,
     shelf: Shelf,
     model: string,
-    vector: Float32Array,
+    embedding: Promise<Float32Array>,
     allowed: (n: number) => boolean,
   ): Promise<Passage[]> {
     const key = `${shelf.id} ${model}`;
     let sketches = this.cache.get(key);
     // Sketches of removed passages stay until they are a tenth of all.
     if (!sketches || sketches.count > shelf.size * 1.1) sketches = new Sketches();
-    this.remember(key, sketches);
-    await catchUp(database, shelf, model, sketches);
+    // A shelf that is larger than the cache gets it to itself.
+    this.cache.delete(key);
+    this.cache.set(key, sketches, { size: Math.min(shelf.size, MAX_CACHED.sketches) });
+    const [vector] = await Promise.all([embedding, catchUp(database, shelf, model, sketches)]);
 
     const rows = await database.db
       .selectFrom('errand_vectors')
@@ -88,17 +92,6 @@ export class VectorSearch {
       .map(({ n }) => n);
     const passages = await readPassages(database, shelf, numbers);
     return passages.sort((a, b) => numbers.indexOf(a.n) - numbers.indexOf(b.n));
-  }
-
-  private remember(key: string, sketches: Sketches): void {
-    this.cache.delete(key);
-    let total = [...this.cache.values()].reduce((sum, { count }) => sum + count, sketches.count);
-    for (const [oldest, { count }] of this.cache) {
-      if (total <= MAX_CACHED.sketches && this.cache.size < MAX_CACHED.shelves) break;
-      this.cache.delete(oldest);
-      total -= count;
-    }
-    this.cache.set(key, sketches);
   }
 }
 
