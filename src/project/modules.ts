@@ -20,7 +20,7 @@ export function filesIn(root: string, folder: string, pattern: RegExp): string[]
 
 /**
  * Imports a project's TypeScript or JavaScript file (`./tools/x.ts`), or a package installed in the project. Files that
- * import the same module share it. With `again`, a JavaScript file is not left to Node, which would give its old self.
+ * import the same module share it. With `again`, an ES module is not left to Node, which would give its old self.
  */
 export function moduleImporter(root: string, again = false): ImportModule {
   let loader: Promise<Jiti> | undefined;
@@ -37,8 +37,10 @@ export function moduleImporter(root: string, again = false): ImportModule {
       const jiti = await loader;
       if (!specifier.startsWith('./')) return await jiti.import<Exports>(specifier);
       const filename = fileURLToPath(jiti.esmResolve(specifier)).replaceAll(sep, '/');
-      const options = { filename, cache, async: true, forceTranspile: again || undefined };
-      return await (cache[filename]?.exports ?? jiti.evalModule(readFileSync(filename, 'utf8'), options));
+      const source = readFileSync(filename, 'utf8');
+      const forceTranspile = (again && /^\s*export\b/m.test(source)) || undefined;
+      return await (cache[filename]?.exports ??
+        jiti.evalModule(source, { filename, cache, async: true, forceTranspile }));
     } catch (error) {
       throw new ConfigError(`${specifier.replace(/^\.\//, '')} could not be loaded: ${messageOf(error)}`);
     }

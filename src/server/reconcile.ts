@@ -51,7 +51,7 @@ export async function keepIndexHonest(context: ServerContext, restMs = REST_MS):
     const open = await index.open();
     const running = await listWorkflows(client, WORKFLOW_TYPE, "ExecutionStatus = 'Running'");
     const ended = "ExecutionStatus != 'Running' AND ExecutionStatus != 'ContinuedAsNew'";
-    const closed = await listWorkflows(client, WORKFLOW_TYPE, ended, LATEST_CLOSED);
+    const closed = await listWorkflows(client, WORKFLOW_TYPE, ended, { limit: LATEST_CLOSED });
 
     const openIds = new Set(open.map(({ id }) => id));
     const runningIds = new Set(running.map(({ workflowId }) => workflowId));

@@ -36,18 +36,23 @@ function summaryOf(info: WorkflowExecutionInfo): RunSummary {
   };
 }
 
+interface Listing {
+  limit?: number;
+  pageSize?: number;
+  wanted?(info: WorkflowExecutionInfo): boolean;
+}
+
 /** One project's workflows of a type, from the visibility store: open ones first, then the latest to close. */
 export async function listWorkflows(
   { temporal, taskQueue }: Holder,
   type: string,
   condition: string,
-  limit = Number.POSITIVE_INFINITY,
-  wanted: (info: WorkflowExecutionInfo) => boolean = () => true,
+  { limit = Number.POSITIVE_INFINITY, pageSize = Math.min(limit, PAGE), wanted = () => true }: Listing = {},
 ): Promise<WorkflowExecutionInfo[]> {
   const ours = `(TaskQueue = ${quoted(taskQueue)} OR TaskQueue STARTS_WITH ${quoted(`${taskQueue}@`)})`;
   const query = `WorkflowType = ${quoted(type)} AND ${ours} AND ${condition}`;
   const found: WorkflowExecutionInfo[] = [];
-  for await (const info of temporal.workflow.list({ query, pageSize: Math.min(Math.max(limit, 50), PAGE) })) {
+  for await (const info of temporal.workflow.list({ query, pageSize })) {
     if (wanted(info) && found.push(info) >= limit) break;
   }
   return found;
@@ -66,12 +71,12 @@ export async function listRuns(client: Holder, { agent, state, limit = 50 }: Lis
     return (agent ?? run.agent) === run.agent && (state ?? run.state) === run.state;
   };
   const found = groups.map((statuses) => {
-    const list = (narrowed = ''): Promise<WorkflowExecutionInfo[]> => {
+    const list = (narrowed: string, pageSize?: number): Promise<WorkflowExecutionInfo[]> => {
       const condition = `ExecutionStatus IN (${statuses.map(quoted).join(', ')})${narrowed}`;
-      return listWorkflows(client, WORKFLOW_TYPE, condition, limit, wanted);
+      return listWorkflows(client, WORKFLOW_TYPE, condition, { limit, pageSize, wanted });
     };
     // A server on which the attributes are not registered refuses a query that names them.
-    return labels ? list(labels).catch(() => list()) : list();
+    return labels ? list(labels).catch(() => list('', PAGE)) : list('');
   });
   const runs = (await Promise.all(found)).flat().map(summaryOf);
   const once = new Map(runs.map((run) => [`${run.startedAt} ${run.id}`, run]));

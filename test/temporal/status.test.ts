@@ -3,7 +3,9 @@ import { storedStatus } from '../../src/temporal/status.js';
 import { answer, call } from '../../src/testing/index.js';
 import { until, useTemporal } from '../support/harness.js';
 
-const temporal = useTemporal({ settings: { 'limit.historyCount.suggestContinueAsNew': 30 } });
+const temporal = useTemporal({
+  settings: { 'limit.historyCount.suggestContinueAsNew': 40, 'history.workflowIdReuseMinimalInterval': '0s' },
+});
 const pay = { name: 'pay', description: 'Pays.', input: { type: 'object' }, effect: 'write', run: () => 'Paid.' };
 const sums = Array.from({ length: 8 }, (_, at) => call('calculate', { expression: `${at} + 1` }));
 

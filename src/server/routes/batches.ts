@@ -47,7 +47,7 @@ export function addBatchRoutes(app: Api, { client }: ServerContext): void {
       responses: { 200: json(z.object({ batches: z.array(batchSchema) })), ...refusals },
     },
     async (c) => {
-      const found = await listWorkflows(client, BATCH_TYPE, "ExecutionStatus != 'ContinuedAsNew'", SHOWN);
+      const found = await listWorkflows(client, BATCH_TYPE, "ExecutionStatus != 'ContinuedAsNew'", { limit: SHOWN });
       // A retry takes the id of its batch.
       const latest = found.filter((info) => info === found.find(({ workflowId }) => workflowId === info.workflowId));
       return c.json({ batches: await Promise.all(latest.map(describe)) }, 200);
