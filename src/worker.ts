@@ -56,8 +56,10 @@ async function connect(
 ): Promise<{ native: NativeConnection; namespace?: string }> {
   if (given && 'workflowService' in given) return { native: given };
   const { namespace, ...settings } = await connectionOrDefault(given, env);
+  // Errand's messages are small. On a local network, compressing them takes more time and memory than sending them.
+  const grpcCompression = { codec: settings.tls || settings.apiKey ? 'gzip' : 'none' } as const;
   return {
-    native: await NativeConnection.connect(settings).catch((error: unknown) =>
+    native: await NativeConnection.connect({ ...settings, grpcCompression }).catch((error: unknown) =>
       Promise.reject(unreachable(settings, error)),
     ),
     namespace,

@@ -61,7 +61,7 @@ export async function worker(config) {
   const { OneThreadWorker } = await import('../../dist/temporal/sandbox.js');
   Runtime.install({ logger: new DefaultLogger('ERROR') });
   const instance = await OneThreadWorker.create({
-    connection: await NativeConnection.connect({ address: config.address }),
+    connection: await NativeConnection.connect({ address: config.address, grpcCompression: { codec: 'none' } }),
     taskQueue: config.taskQueue,
     workflowBundle: { codePath: config.bundlePath },
     activities: activitiesFor(config),

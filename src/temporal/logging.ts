@@ -51,7 +51,9 @@ export function routeTemporalLogs(logger: Logger): void {
   };
   try {
     const logging = { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} };
-    Runtime.install({ logger: adapter, shutdownSignals: [], telemetryOptions: { logging } });
+    const runtime = Runtime.install({ logger: adapter, shutdownSignals: [], telemetryOptions: { logging } });
+    // To sort lines by time, the SDK would hold each for a while, and at these levels they carry whole payloads.
+    Object.assign(runtime.logger, { trace: methods.trace, debug: methods.debug });
   } catch {
     // It was installed before.
   }
