@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash as hashText } from 'node:crypto';
 import { Context } from '@temporalio/activity';
 import { canonicalJson } from '../core/json.js';
 import type { CallEnded, CallFaulted, ToolInput, ToolResult } from '../core/records.js';
@@ -177,8 +177,5 @@ async function attempt(
 
 /** The call itself is part of it, so that a different call at the same place after a reset has another key. */
 function idempotencyKey({ key, step, index, call }: ToolInput): string {
-  return createHash('sha256')
-    .update(canonicalJson([key, step, index, call.name, call.arguments]))
-    .digest('hex')
-    .slice(0, 32);
+  return hashText('sha256', canonicalJson([key, step, index, call.name, call.arguments])).slice(0, 32);
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash as hashText } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { SetupRef, TranscriptRef } from '../core/records.js';
 import type { Setup } from '../core/setup.js';
@@ -10,7 +10,7 @@ const MAX_CHARS = 24_000_000;
 const OVERHEAD = { run: 8000, entry: 400 };
 
 export function digest(text: string): string {
-  return createHash('sha256').update(text).digest('base64url').slice(0, 22);
+  return hashText('sha256', text, 'base64url').slice(0, 22);
 }
 
 export function hashOf(value: Entry | Setup): string {

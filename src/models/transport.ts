@@ -130,9 +130,10 @@ function read(incoming: IncomingMessage, exchange: Exchange, onOutput: () => voi
 
     function take(text: string, event?: string): void {
       if (ended) return;
-      const value = parseJson(text);
+      const last = text.trim() === '[DONE]';
+      const value = last ? undefined : parseJson(text);
       if (failed || event === 'error' || holdsError(value)) refuse(value ?? text);
-      else if (text.trim() === '[DONE]') end({ kind: 'done' });
+      else if (last) end({ kind: 'done' });
       else if (value === undefined) end({ kind: 'failed', failure: { kind: 'garbled', text } });
       else {
         const progress = exchange.onValue(value, mode === 'events');
