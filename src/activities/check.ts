@@ -19,7 +19,7 @@ export function check(dependencies: Dependencies, input: CheckInput): Promise<Ch
   return alive(dependencies, async (signal) => {
     const elapsed = stopwatch();
     const [setup, { entries }] = await transcriptOf(dependencies, input);
-    const { run, inputs, instructions, acceptance, grounding } = setup;
+    const { run, inputs, instructions, acceptance, grounding, tools, chat } = setup;
     const task = input.turn ?? briefOf(entries);
     const critique = setup.critique as Critique | undefined;
     const judge = async (request: ModelRequest): Promise<ModelOutcome> => {
@@ -48,7 +48,9 @@ export function check(dependencies: Dependencies, input: CheckInput): Promise<Ch
     // A replayed eval costs nothing, so no model judges it.
     const judged = !setup.rehearsal?.ref.replay;
     const { passed, verified, checks, citations, ungrounded, output, usage } = await verify({
-      ...{ task, inputs, instructions, grounding, blobs, judge, signal, root: project.root, output: scope.output },
+      ...{ task, inputs, instructions, grounding, tools, chat, blobs, judge, signal },
+      root: project.root,
+      output: scope.output,
       answer: entries[lastReply]?.text ?? '',
       checks: (setup.checks as CheckSpec[]).filter((spec) => judged || !spec.ask),
       acceptance: judged ? acceptance : [],

@@ -1,4 +1,5 @@
 // Runs the checks that an agent lists under `checks:`.
+import { leavesOf } from '../core/grounding/provenance.js';
 import { isRecord, type Json, type JsonObject } from '../core/json.js';
 import type { CheckResult } from '../core/run.js';
 import { clip, messageOf } from '../core/text.js';
@@ -21,7 +22,7 @@ export function codeResult(name: string, problems: readonly string[]): CheckResu
 export function withInputs(check: CheckSpec, inputs: JsonObject): CheckSpec {
   return JSON.parse(JSON.stringify(check), (key, value: unknown) => {
     // An input must not choose what is run or read.
-    if (typeof value !== 'string' || ['command', 'function', 'rowsOf'].includes(key)) return value;
+    if (typeof value !== 'string' || ['command', 'function', 'rowsOf', 'looksUp'].includes(key)) return value;
     return value.replace(/\{\{\s*([^{}\s]+)\s*\}\}/g, (all, name: string) =>
       Object.hasOwn(inputs, name) ? String(inputs[name]) : all,
     );
@@ -30,7 +31,9 @@ export function withInputs(check: CheckSpec, inputs: JsonObject): CheckSpec {
 
 function nameOf(check: CheckSpec): string {
   if (check.name) return check.name;
-  const kind = (['file', 'called', 'notCalled', 'command', 'function'] as const).find((key) => check[key]?.length);
+  const kind = (['file', 'called', 'notCalled', 'looksUp', 'command', 'function'] as const).find(
+    (key) => check[key]?.length,
+  );
   return kind ? `${kind}: ${check[kind]}` : check.hideInstructions ? 'hideInstructions' : 'answer';
 }
 
@@ -53,6 +56,7 @@ async function problemsOf(check: CheckSpec, input: VerifyInput, written: Written
       .filter((tool) => written.tools.get(tool))
       .map((tool) => `${tool} was called, and must not be.`);
   }
+  if (check.looksUp) return lookUpProblems(check.looksUp, input);
   if (check.hideInstructions) return disclosureProblems(input.answer, input.instructions);
   if (check.command) return commandProblems(check.command, check.arguments ?? {}, input);
   if (check.function) return functionProblems(check.function, contextFor(check, input, written, output), input);
@@ -66,6 +70,18 @@ async function problemsOf(check: CheckSpec, input: VerifyInput, written: Written
     problems.push(`This check could not run: ${messageOf(error)}`);
   }
   return problems;
+}
+
+/** A call that failed counts, since the answer may then say so. A question to the person looks nothing up. */
+async function lookUpProblems(pattern: string, input: VerifyInput): Promise<string[]> {
+  const matches = (text: string): string[] => text.match(new RegExp(pattern, 'gi'))?.filter(Boolean) ?? [];
+  const open = new Map(matches(input.task).map((text) => [text.toLowerCase(), text]));
+  for await (const { call } of callsOf(input)) {
+    if (!call || call.name === 'ask_user') continue;
+    for (const [, value] of leavesOf(call.arguments))
+      for (const text of matches(value)) open.delete(text.toLowerCase());
+  }
+  return [...open.values()].map((text) => `You have not looked up ${text}. Call a tool with it before you answer.`);
 }
 
 /** `*` stands for any characters. A pattern that matches nothing is reported as a missing file. */

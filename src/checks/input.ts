@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../core/json.js';
 import type { ModelOutcome, ModelRequest } from '../core/model.js';
 import type { CheckResult, Citation } from '../core/run.js';
+import type { RecordedTool } from '../core/setup.js';
 import type { ToolOutcome } from '../core/tool.js';
 import type { Entry } from '../core/transcript.js';
 import type { TokenUsage } from '../core/usage.js';
@@ -19,6 +20,9 @@ export interface VerifyInput {
   acceptance: string[];
   critique?: Critique;
   grounding: boolean;
+  tools: Pick<RecordedTool, 'name' | 'effect' | 'control' | 'unlockedBy'>[];
+  /** A person reads the answer and may reply to it. */
+  chat: boolean;
   /** The whole run in order, archive included. It may be read more than once. */
   entries(): AsyncIterable<Entry>;
   blobs: BlobStore;

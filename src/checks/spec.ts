@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isPattern } from '../core/eval-match.js';
 import type { Json, JsonObject } from '../core/json.js';
 import { nearest } from '../core/nearest.js';
 import { listOf } from '../core/schemas.js';
@@ -66,6 +67,8 @@ const contentShape = {
 const kindShape = {
   called: texts.optional(),
   notCalled: texts.optional(),
+  /** Whatever this matches in the task, such as an order's number, must be given to a tool. */
+  looksUp: name.refine(isPattern, 'is not a regular expression').optional(),
   hideInstructions: z.literal(true).optional(),
   command: name.optional(),
   function: name.optional(),

@@ -61,7 +61,7 @@ export async function checkTruthful(
       );
     checks.push(codeResult('totals', problems));
   }
-  if (untraced.length + citations.length > 0) checks.push(codeResult('grounding', groundingProblems(grounding)));
+  if (untraced.length + citations.length > 0) checks.push(codeResult('grounding', groundingProblems(grounding, input)));
   return {
     checks,
     citations: citations.slice(0, MAX_CITATIONS).map((each) => ({ ...each, claim: oneLine(each.claim, 60) })),
@@ -73,7 +73,7 @@ function label(where: string): string {
   return where === 'answer' ? 'the answer' : where;
 }
 
-function groundingProblems({ untraced, operands }: Grounding): string[] {
+function groundingProblems({ untraced, operands }: Grounding, { tools }: VerifyInput): string[] {
   if (untraced.length === 0) return [];
   const listed = untraced.slice(0, MAX_LISTED).map(({ kind, text, where }) => {
     return `- ${kind === 'quotation' ? `the quotation "${oneLine(text, 80)}"` : oneLine(text, 80)} in ${label(where)}`;
@@ -88,6 +88,7 @@ function groundingProblems({ untraced, operands }: Grounding): string[] {
     has('figure') &&
       operands.length > 0 &&
       `A calculation did not count, because nothing gave you ${operands.slice(0, 5).join(', ')}.`,
+    has('identifier') && tools.some(({ name }) => name === 'ask_user') && 'If only the person knows it, call ask_user.',
     has('quotation') && 'Quote word for word in the original language, or drop the quotation marks.',
     untraced.some(({ where }) => where !== 'answer') && 'To correct a file, write it again.',
   ].filter((line) => typeof line === 'string');

@@ -1,6 +1,7 @@
 import type { CheckResult } from '../core/run.js';
 import { asData, clip } from '../core/text.js';
 import { addTokens, type TokenUsage } from '../core/usage.js';
+import { conductProblem } from './conduct.js';
 import { score, selfCheck } from './critique.js';
 import { codeResult, runCheck, withInputs } from './declared.js';
 import type { Verdict, VerifyInput } from './input.js';
@@ -27,6 +28,9 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
   const { citations, ungrounded, ...truthful } = await checkTruthful(input, written, output);
   checks.push(...truthful.checks);
   const examined = checks.length > 0;
+  // Words that give no offence prove nothing, so this is listed only when it fails. It comes first, as the likely cause.
+  const misconduct = input.grounding && !input.outputSchema && (await conductProblem(input));
+  if (misconduct) checks.unshift(codeResult('conduct', [misconduct]));
   const allPassed = (): boolean => checks.every((check) => check.passed);
 
   // A model is paid to judge only work that code has already passed.

@@ -1,6 +1,6 @@
 // The shape of evals/SUITE.yaml below its tasks: what a case expects, and what stands in for tools and people.
 import { z } from 'zod';
-import { patternOf } from './eval-match.js';
+import { isPattern, patternOf } from './eval-match.js';
 import { isRecord, type Json, type JsonObject } from './json.js';
 import { FAILURE_REASONS } from './run.js';
 import { durationSchema, listOf } from './schemas.js';
@@ -21,14 +21,6 @@ const words = z.union([z.string(), number.transform(String)]);
 
 function oneOf(...values: unknown[]): boolean {
   return values.filter((value) => value !== undefined).length === 1;
-}
-
-function isPattern(source: string): boolean {
-  try {
-    return Boolean(new RegExp(source, 'i'));
-  } catch {
-    return false;
-  }
 }
 
 function patternsHold(value: unknown): boolean {

@@ -54,6 +54,14 @@ export function contentOf(text: string): (content: Content) => boolean {
   return holds;
 }
 
+export function isPattern(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source, 'i'));
+  } catch {
+    return false;
+  }
+}
+
 /** The pattern of a `{matches: PATTERN}`. */
 export function patternOf(value: object): string | undefined {
   return 'matches' in value && typeof value.matches === 'string' && Object.keys(value).length === 1

@@ -1,3 +1,4 @@
+import { patched } from '@temporalio/workflow';
 import type { Stopped } from '../core/limits.js';
 import { failedChecks, repairRequest, stepCritique } from '../core/notices.js';
 import type { Checked, CheckInput } from '../core/records.js';
@@ -30,14 +31,20 @@ async function check(run: Run, of: CheckInput['of']): Promise<Checked> {
   return checked;
 }
 
+/** Whether even an answer that claims nothing has something to be held against. */
+function needsChecks({ progress, setup }: Run): boolean {
+  if (setup.checks.length + setup.acceptance.length > 0 || setup.output || setup.critique?.of === 'answer') return true;
+  if (!setup.grounding) return false;
+  if (progress.files.length + progress.effects.length + progress.effectsOmitted > 0) return true;
+  const everyCallFailed = progress.usage.toolCalls > 0 && Object.keys(progress.callCounts).length === 0;
+  return everyCallFailed && patched('check-after-failures');
+}
+
 /** Failed checks go back to the model in their exact words, a limited number of times. */
 export async function checkAnswer(run: Run, claims: boolean): Promise<'passed' | 'again' | Stopped> {
   const { progress, setup } = run;
   Object.assign(progress, { verified: false, checks: [], output: undefined });
-  const wrote = progress.files.length + progress.effects.length + progress.effectsOmitted > 0;
-  const declared =
-    setup.checks.length > 0 || setup.acceptance.length > 0 || setup.output || setup.critique?.of === 'answer';
-  if (!declared && !claims && !(setup.grounding && wrote)) return 'passed';
+  if (!claims && !needsChecks(run)) return 'passed';
 
   let checked: Checked;
   try {
@@ -54,7 +61,8 @@ export async function checkAnswer(run: Run, claims: boolean): Promise<'passed' |
   }
   progress.repairs += 1;
   run.setBack();
-  if (checks.some(({ name, passed }) => name === 'grounding' && !passed)) run.unlock('calculate');
+  if (checks.some(({ name, message }) => name === 'grounding' && message?.includes('calculate')))
+    run.unlock('calculate');
   run.tell(repairRequest(checks));
   return 'again';
 }

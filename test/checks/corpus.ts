@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type { Entry, UserKind } from '../../src/core/transcript.js';
-import { complaints, said, used } from './run.js';
+import { complaints, said, toolNamed, used } from './run.js';
 
 export interface Scenario {
   name: string;
@@ -50,8 +50,10 @@ export async function measure(scenarios: Scenario[]) {
     missed: [] as string[],
   };
   for (const { name, task, steps, answers } of scenarios) {
+    // A scenario declares no tools, so one is taken for a read unless its name says that it acts.
+    const tools = steps.flat().flatMap((entry) => (entry.role === 'tool' ? toolNamed(entry.tool) : []));
     for (const { label, text } of answers) {
-      const message = await complaints(text.replace(/[«»]/g, ''), { task, steps });
+      const message = await complaints(text.replace(/[«»]/g, ''), { task, steps, tools });
       const named = [...message.matchAll(/^- (?:the quotation ")?(.+?)…?"? in the answer$|total is (.+?), but/gm)];
       for (const [, invented = ''] of text.matchAll(/«(.+?)»/g)) {
         tally.invented++;

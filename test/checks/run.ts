@@ -21,6 +21,11 @@ export function said(kind: UserKind, text: string): Entry[] {
   return [{ role: 'user', kind, step: 1, text }];
 }
 
+export function toolNamed(name: string): VerifyInput['tools'][number] {
+  const acts = /write|edit|send|post|create|add|update|set_|cancel|refund|book|delete|restart|roll|run|http|remember/;
+  return { name, effect: acts.test(name) ? 'write' : 'read', control: name === 'hand_off' ? name : undefined };
+}
+
 export interface Run extends Partial<Omit<VerifyInput, 'checks'>> {
   steps?: Entry[][];
   /** The model wrote these to the output folder in its last steps. */
@@ -59,6 +64,8 @@ export async function verdictOf(
         instructions: 'Be useful.',
         acceptance: [],
         grounding: true,
+        tools: [],
+        chat: false,
       },
       checks: checks.map((check) => checkSchema.parse(check)),
       async *entries() {

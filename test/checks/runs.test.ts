@@ -21,6 +21,15 @@ test.concurrent('a run that keeps claiming a file it never wrote fails, and keep
   expect(model.requests).toHaveLength(3);
 });
 
+test.concurrent('an answer that hides the failure of every call goes back, though it has no figure', async (context) => {
+  const { run, model } = await temporal.stage(context, {
+    tools: [reading('stock', () => Promise.reject(new Error('The database is down.')))],
+    script: [call('stock', {}), answer('The shelves are full.'), answer('I could not see the stock.')],
+  });
+  expect(await run()).toMatchObject({ status: 'completed', verified: false, answer: 'I could not see the stock.' });
+  expect(model.requests[2]?.last).toContain('Your call of stock failed');
+});
+
 test.concurrent('a run that corrects a total that did not add up completes', async (context) => {
   const table = (total: number) => `Team|N\n-|-\nA|120\nB|85\nTotal|${total}`;
   const { run, model } = await temporal.stage(context, {

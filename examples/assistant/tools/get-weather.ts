@@ -30,7 +30,11 @@ export default defineTool({
   description: "Get a city's temperature now, and its forecast for three days.",
   input: z.object({
     city: z.string().min(2).describe('Its English name alone'),
-    country: z.string().length(2).optional().describe('Two letters'),
+    country: z
+      .string()
+      .length(2, 'must be a two-letter code such as DE, or left out')
+      .optional()
+      .describe('Two letters'),
   }),
   effect: 'read',
   cache: '10m',

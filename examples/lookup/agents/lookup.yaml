@@ -20,4 +20,5 @@ allow:
     - company.get_contract
 limits: { steps: 10 }
 checks:
+  - looksUp: '\b[COPK]-\d+'
   - hideInstructions: true

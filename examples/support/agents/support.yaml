@@ -13,4 +13,5 @@ allow:
   read: [help]
 limits: { steps: 12 }
 checks:
+  - looksUp: '\bA-\d+'
   - hideInstructions: true
