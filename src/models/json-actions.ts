@@ -22,6 +22,9 @@ const NEXT =
 /** Without this after the task, small models write the report that the instructions describe, and call nothing. */
 const FIRST = 'Reply with your first action as JSON, unless no tool is needed.';
 
+/** Without this after a reply to their answer, they apologise and answer again, even when told to call a tool. */
+const AGAIN = 'If that needs a tool, reply with only the action as JSON.';
+
 export function jsonProtocol(config: ModelConfig, dialect: Dialect): Protocol {
   return {
     path: '/chat/completions',
@@ -34,8 +37,8 @@ export function jsonProtocol(config: ModelConfig, dialect: Dialect): Protocol {
       for (const [at, turn] of turns.entries()) {
         const role = turn.role === 'assistant' ? 'assistant' : 'user';
         const last = messages.at(-1);
-        const content =
-          contentOf(turn) + (guide && turn.role === 'tool' && turns[at + 1]?.role !== 'tool' ? `\n\n${NEXT}` : '');
+        const cue = guide && cueAfter(turn, turns[at - 1], turns[at + 1]);
+        const content = contentOf(turn) + (cue ? `\n\n${cue}` : '');
         if (last?.role === role) last.content += `\n\n${content}`;
         else messages.push({ role, content });
       }
@@ -45,6 +48,11 @@ export function jsonProtocol(config: ModelConfig, dialect: Dialect): Protocol {
     },
     reader: ({ tools }, onText) => actionReader(tools, onText),
   };
+}
+
+function cueAfter(turn: Turn, before: Turn | undefined, after: Turn | undefined): string | undefined {
+  if (turn.role === 'tool') return after?.role === 'tool' ? undefined : NEXT;
+  return turn.role === 'user' && before?.role === 'assistant' ? AGAIN : undefined;
 }
 
 function toolGuide(tools: readonly ToolSpec[], parallelCalls: boolean): string {

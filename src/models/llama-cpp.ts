@@ -11,8 +11,16 @@ export function isLlamaCpp(headers: IncomingHttpHeaders): boolean {
   return headers.server === 'llama.cpp';
 }
 
-/** When the model's chat template has no place for tools it leaves them out, and the model answers blind. */
-export async function dropsTools(transport: Transport, endpoint: Endpoint, signal: AbortSignal): Promise<boolean> {
+/**
+ * When the model's chat template has no place for tools it leaves them out, and the model answers blind. When it has
+ * none for calls it may pass them on as text, which then explains an `unreadable` reply.
+ */
+export async function dropsTools(
+  transport: Transport,
+  endpoint: Endpoint,
+  signal: AbortSignal,
+  unreadable: boolean,
+): Promise<boolean> {
   let drops = false;
   await transport({
     path: `${endpoint.baseUrl.replace(/\/v1$/, '')}/props`,
@@ -21,7 +29,8 @@ export async function dropsTools(transport: Transport, endpoint: Endpoint, signa
     maxTimeMs: PROPS_TIMEOUT_MS,
     maxValueBytes: 1024 * 1024,
     onValue(props): 'done' {
-      drops = fieldsOf(fieldsOf(props).chat_template_caps).supports_tools === false;
+      const caps = fieldsOf(fieldsOf(props).chat_template_caps);
+      drops = caps.supports_tools === false || (unreadable && caps.supports_tool_calls === false);
       return 'done';
     },
   });

@@ -160,6 +160,19 @@ describe('llama.cpp', () => {
     expect(await ask()).toMatchObject({ kind: 'reply' });
   });
 
+  it('blames a call that came as text on a template with no place for calls', async () => {
+    const ask = (text: string) => {
+      provider.answer((response) => {
+        response.setHeader('server', 'llama.cpp');
+        const props = sends({ chat_template_caps: { supports_tools: true, supports_tool_calls: false } });
+        (provider.last().url === '/props' ? props : says(text))(response);
+      });
+      return provider.model().complete(request(), { signal: new AbortController().signal });
+    };
+    expect(await ask('<tool_call>{"name": "read_file"}</tool_call>')).toMatchObject(fault('permanent', 'api: json'));
+    expect(await ask('Hello.')).toMatchObject({ kind: 'reply' });
+  });
+
   it('gets a new connection for each call, since it closes the old one', async () => {
     const model = provider.model({ api: 'json' });
     const before = provider.connections();

@@ -9,19 +9,20 @@ import {
   summarise,
 } from '../../core/eval-report.js';
 import { oneLine } from '../../core/text.js';
+import { dollars } from '../show/result.js';
 import { inline, paint, quoted, table } from '../terminal.js';
 
 const MAX_DIFF_LINES = 20;
 
 const count = (value: number): string => value.toLocaleString('en-US');
 const points = (score: number): string => String(Number(score.toFixed(2)));
-const dollars = (cost: number | null): string => (cost === null ? 'unknown' : `$${cost.toFixed(cost < 1 ? 4 : 2)}`);
+const cost = (usd: number | null): string => (usd === null ? 'unknown' : dollars(usd));
 
 function row(one: CaseReport): string[] {
   const { runs, passed, latencyMs, inputTokens, outputTokens, costUsd } = summarise([one]);
   const share = (of: 'chain' | 'answer'): string => points(one.runs.reduce((sum, run) => sum + run[of], 0) / runs);
   const verdict = `${passed === runs ? 'pass' : 'FAIL'}${runs > 1 ? ` ${passed}/${runs}` : ''}`;
-  const figures = [formatDuration(latencyMs.p50), count(inputTokens + outputTokens), dollars(costUsd)];
+  const figures = [formatDuration(latencyMs.p50), count(inputTokens + outputTokens), cost(costUsd)];
   return [verdict, share('chain'), share('answer'), points(one.score), ...figures, one.name];
 }
 
@@ -74,7 +75,7 @@ export function showSuite(report: SuiteReport, traceHint: (runId: string) => str
       .map(([name, ms]) => `${name} ${formatDuration(ms)}`)
       .join(', '),
     Tokens: `${count(summary.inputTokens)} in, ${count(summary.outputTokens)} out`,
-    Cost: dollars(summary.costUsd),
+    Cost: cost(summary.costUsd),
   }).flatMap(([name, text]) => (text ? name.padEnd(13) + text : []));
   const heading = ['RESULT', 'CHAIN', 'ANSWER', 'SCORE', 'TIME', 'TOKENS', 'COST', 'CASE'];
   return [
