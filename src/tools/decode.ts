@@ -1,12 +1,15 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { ToolError } from './errors.js';
 
-// A table gives too little to tell rarer code pages from Windows-1252: with them as candidates, £ and è came out as Ł
-// and č. A file in one of those is read when its encoding is named.
 const CANDIDATES = [
-  ...['ascii', 'utf-8', 'utf-8-sig', 'utf-16', 'utf-16-le', 'utf-16-be', 'utf-32', 'windows-1252', 'windows-1251'],
+  ...['ascii', 'utf-8', 'utf-8-sig', 'utf-16', 'utf-16-le', 'utf-16-be', 'utf-32'],
+  ...[0, 1, 2, 3, 4, 5, 6, 7].map((page) => `windows-125${page}`),
   ...['gb18030', 'big5', 'cp932', 'euc-jp', 'cp949'],
 ];
+// The library takes all code pages as equally likely, and a table gives it few words: £ and è came out as Ł and č.
+// So these must lead by this much of its confidence.
+const RARER = { names: /125[^2]/, lead: 0.015 };
+const BLOCK = 32 * 1024;
 
 export interface Decoded {
   text: string;
@@ -19,39 +22,45 @@ export interface Decoded {
  * The library takes a stray NUL for a sign of UTF-16. Real UTF-16 that also passes for UTF-8 is dense with low bytes:
  * every other one is NUL in Latin text, and under 16 in the other alphabets.
  */
-function isPlainUtf8(sample: Uint8Array): boolean {
-  if (!isUtf8(sample)) return false;
-  return !sample.includes(0) || sample.reduce((low, byte) => low + Number(byte < 16), 0) < sample.length * 0.4;
+function isPlainUtf8(bytes: Uint8Array): boolean {
+  const opening = bytes.subarray(0, BLOCK);
+  const wide = opening.includes(0) && opening.filter((byte) => byte < 16).length >= opening.length * 0.4;
+  return !wide && isUtf8(bytes);
 }
 
-/** The library takes some French for Russian. Cyrillic letters stand beside each other, and accents among ASCII ones. */
-function isAccentedLatin(sample: Uint8Array): boolean {
-  const text = Buffer.from(sample.buffer, sample.byteOffset, sample.length).toString('latin1');
-  let lead = 0;
-  for (const { 0: run, index } of text.matchAll(/[\xc0-\xff]+/g)) {
-    const touches = /[a-z]/i.test(text.charAt(index - 1) + text.charAt(index + run.length));
-    lead += touches && run.length < 3 ? 1 : 1 - run.length;
+/** The lines that can show a text's encoding. Among rows of figures, the library's measure of them drowns. */
+function sampleOf(bytes: Buffer): Buffer {
+  const opening = bytes.subarray(0, BLOCK);
+  if (opening.includes(0)) return opening;
+  let sample = '';
+  for (let start = 0, end = 0; start < bytes.length && sample.length < BLOCK; start = end) {
+    end = bytes.indexOf('\n', start + BLOCK) + 1 || bytes.length;
+    if (start > 0 && isAscii(bytes.subarray(start, end))) continue;
+    for (const line of bytes.toString('latin1', start, end).split(/[\r\n]/)) {
+      if (/[\x80-\xff]|charset=|encoding=/.test(line)) sample += `${line}\n`;
+    }
   }
-  return lead > 0;
+  return Buffer.from(sample, 'latin1');
 }
 
-/** Names the encoding of a file, or of its start, as iconv-lite knows it. Plain ASCII counts as UTF-8. */
-export async function detectEncoding(sample: Uint8Array): Promise<string> {
-  if (isPlainUtf8(sample)) return 'utf-8';
+/** Names a file's encoding as iconv-lite knows it. Plain ASCII counts as UTF-8. */
+export async function detectEncoding(bytes: Uint8Array): Promise<string> {
+  if (isPlainUtf8(bytes)) return 'utf-8';
   const { chardet } = await import('jschardet');
-  const { encoding } = chardet.detect(sample, {
-    includeEncodings: CANDIDATES,
-    maxBytes: sample.length + 1,
-  });
+  const sample = sampleOf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  const guesses = chardet.detectAll(sample, { includeEncodings: CANDIDATES, ignoreThreshold: true });
+  const score = ({ encoding, confidence }: (typeof guesses)[number]): number =>
+    confidence - (RARER.names.test(encoding ?? '') ? RARER.lead : 0);
+  const { encoding } = guesses.reduce((best, guess) => (score(guess) > score(best) ? guess : best));
   // iconv-lite takes a bare UTF-16 for little-endian, whatever its mark says.
-  if (encoding === 'UTF-16') return sample[0] === 0xfe ? 'utf-16be' : 'utf-16le';
-  const name = (encoding ?? 'ascii').toLowerCase().replace(/^(ascii|utf-8-sig)$/, 'utf-8');
-  return name === 'windows-1251' && isAccentedLatin(sample) ? 'windows-1252' : name;
+  if (encoding === 'UTF-16') return bytes[0] === 0xfe ? 'utf-16be' : 'utf-16le';
+  return (encoding ?? 'ascii').toLowerCase().replace(/^(ascii|utf-8-sig)$/, 'utf-8');
 }
 
 /** The one place where bytes become text. A byte order mark is dropped. */
 export async function decodeText(bytes: Uint8Array, encoding?: string): Promise<Decoded> {
   const name = encoding ?? (await detectEncoding(bytes));
+  if (name === 'utf-8') return { text: new TextDecoder().decode(bytes), encoding: name };
   const { default: iconv } = await import('iconv-lite');
   if (!iconv.encodingExists(name)) {
     throw new ToolError(`The encoding "${name}" is not supported.`, {

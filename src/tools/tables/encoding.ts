@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { decodeText, detectEncoding } from '../decode.js';
 
 const BLOCK = 32 * 1024;
@@ -12,12 +11,8 @@ export async function scannable(
   raw: Buffer,
   given: string | undefined,
 ): Promise<{ bytes: Buffer; encoding: string; alphabet?: string }> {
-  // Zero bytes are valid UTF-8 too, but mean UTF-16.
-  const wide = raw.subarray(0, BLOCK).includes(0);
-  if (!given && !wide && isUtf8(raw)) {
-    return { bytes: raw.subarray(raw.toString('utf8', 0, 3) === '\ufeff' ? 3 : 0), encoding: 'utf-8' };
-  }
-  const encoding = given ?? (await detectEncoding(wide ? raw.subarray(0, BLOCK) : telling(raw)));
+  const encoding = given ?? (await detectEncoding(raw));
+  if (encoding === 'utf-8') return { bytes: raw.subarray(raw.toString('utf8', 0, 3) === '\ufeff' ? 3 : 0), encoding };
   const { text: alphabet } = await decodeText(
     Uint8Array.from({ length: 256 }, (_, byte) => byte),
     encoding,
@@ -32,15 +27,4 @@ export async function scannable(
     length += bytes.write(decoder.write(raw.subarray(at, at + BLOCK)), length);
   length += bytes.write(decoder.end() ?? '', length);
   return { bytes: bytes.subarray(0, length), encoding };
-}
-
-/** The parts of a large file that can show its encoding, since detection is slow and ASCII shows nothing. */
-function telling(raw: Buffer): Buffer {
-  const blocks: Buffer[] = [];
-  for (let start = 0; start < raw.length && blocks.length < 4; ) {
-    const end = raw.indexOf('\n', start + BLOCK) + 1 || raw.length;
-    if (!isUtf8(raw.subarray(start, end))) blocks.push(raw.subarray(start, end));
-    start = end;
-  }
-  return Buffer.concat(blocks);
 }
