@@ -37,6 +37,16 @@ const SHAPES = {
     header: '"time","host","load","cost"',
     row: (n) => `"${stamp(n)}","web-${n % 40}","${bell().toFixed(1)}","${bell().toFixed(2)}"`,
   },
+  sparse: {
+    header: `${times(40, (n) => `m${n}`).join('\t')}\r`,
+    row: () => `${times(40, (n) => (n > 0 && random() < 0.7 ? '' : (bell() - 500).toFixed(2))).join('\t')}\r`,
+    pandas: { sep: '\t' },
+  },
+  tickets: {
+    header: 'opened,text,minutes,rating',
+    row: (n) =>
+      `${stamp(n)},"Order ${n} came late.${n % 3 ? ' ' : '\n'}Please call me back, any time after five.",${Math.round(bell())},${1 + (n % 5)}`,
+  },
   european: {
     header: 'Datum;Empfänger;Betrag',
     row: (n) => `${10 + (n % 19)}.03.2024;Bäckerei Müller ${n % 100};${german(bell() * 3)}`,

@@ -3,7 +3,8 @@ import { messageOf } from '../core/text.js';
 
 export interface Job {
   module: string;
-  name: string;
+  /** With none, the module is only loaded. */
+  name?: string;
   args: unknown[];
 }
 
@@ -14,7 +15,8 @@ export type JobResult =
 
 export default async function runJob({ module, name, args }: Job): Promise<JobResult> {
   try {
-    return { ok: true, value: await (await import(module))[name](...args) };
+    const loaded = await import(module);
+    return { ok: true, value: name && (await loaded[name](...args)) };
   } catch (error) {
     const { name = 'Error', code } = Object(error) as Partial<NodeJS.ErrnoException>;
     return { ok: false, error: { name, code, message: messageOf(error) } };

@@ -1,5 +1,5 @@
 import { ToolError } from '../errors.js';
-import type { Column } from '../tables/columns.js';
+import type { Column, NumberColumn } from '../tables/columns.js';
 import { isoDate } from '../tables/dates.js';
 import { strayNote } from '../tables/results.js';
 import { cellValue, findColumn, type Table } from '../tables/table.js';
@@ -25,12 +25,10 @@ export interface Plot {
   notes: string[];
 }
 
-export const MAX_SERIES = 10;
+const MAX_SERIES = 10;
 const MAX_BARS = 200;
 const MAX_CATEGORIES = 5000;
 const AGGREGATE = 'group or filter with query_table, and draw its result';
-
-type NumberColumn = Extract<Column, { type: 'number' }>;
 
 export function plotOf(table: Table, request: ChartRequest): Plot {
   const { body } = table;

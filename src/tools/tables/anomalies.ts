@@ -1,11 +1,11 @@
 import { clip, messageOf } from '../../core/text.js';
 import { ToolError } from '../errors.js';
-import type { Column } from './columns.js';
+import type { Column, NumberColumn } from './columns.js';
 import { isoDate } from './dates.js';
 import { tidy } from './numbers.js';
 import type { TableFile } from './options.js';
 import { type Provenance, provenance, strayNote } from './results.js';
-import { momentsOf, quartilesOf } from './statistics.js';
+import { furthestOutside, momentsOf, quartilesOf } from './statistics.js';
 import { cellValue, findColumn, loadTable, type Table } from './table.js';
 
 export interface AnomalyRequest {
@@ -54,8 +54,6 @@ export interface AnomalyReport extends Provenance {
   columns: ColumnReport[];
   skippedColumns?: { name: string; reason: string }[];
 }
-
-type NumberColumn = Extract<Column, { type: 'number' }>;
 
 const FEWEST_VALUES = 4;
 /** Outliers listed by default: for one column, and for all together. */
@@ -209,39 +207,6 @@ function boundOf(text: string | undefined): string | undefined {
   throw new ToolError(`${JSON.stringify(text)} is not a date for a range.`, {
     next: '2024-03, 2024-03-01 or 2024-03-01 14:00',
   });
-}
-
-function furthestOutside(
-  values: NumberColumn['values'],
-  lower: number,
-  upper: number,
-  limit: number,
-): { count: number; indexes: number[] } {
-  let kept: { index: number; distance: number }[] = [];
-  const furthest = (): typeof kept => kept.sort((a, b) => b.distance - a.distance).slice(0, limit);
-  let floor = 0;
-  let count = 0;
-  for (
-    let index = nextOutside(values, 0, lower, upper);
-    index >= 0;
-    index = nextOutside(values, index + 1, lower, upper)
-  ) {
-    const value = values[index] as number;
-    count++;
-    const distance = Math.max(lower - value, value - upper);
-    if (distance <= floor || kept.push({ index, distance }) < limit * 2 + 100) continue;
-    kept = furthest();
-    floor = kept.at(-1)?.distance ?? Number.POSITIVE_INFINITY;
-  }
-  return { count, indexes: furthest().map((entry) => entry.index) };
-}
-
-function nextOutside(values: NumberColumn['values'], from: number, lower: number, upper: number): number {
-  for (let index = from; index < values.length; index++) {
-    const value = values[index] as number;
-    if (value < lower || value > upper) return index;
-  }
-  return -1;
 }
 
 /** Says which row an outlier is in, by its date and by the first column of text that tells rows apart. */

@@ -3,8 +3,9 @@ import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { ToolContext } from '../definition.js';
 import { ToolError } from '../errors.js';
-import { offThread } from '../off-thread.js';
+import { hasThread, loadOffThread, offThread } from '../off-thread.js';
 import { type ReadOptions, readOptionsSchema, type TableFile } from './options.js';
+import { readWhole } from './read.js';
 
 /** Below this, starting a thread takes longer than the work. */
 const INLINE_BYTES = 256 * 1024;
@@ -26,9 +27,15 @@ export async function onTable<Call extends (source: TableFile, ...rest: never[])
   args: Parameters<Call>,
   signal?: AbortSignal,
 ): Promise<Awaited<ReturnType<Call>>> {
-  const [{ file }] = args;
+  const [source, ...rest] = args;
+  const { file } = source;
   const small = /^\.(?:csv|tsv|txt|json|jsonl|ndjson)$/i.test(extname(file)) && (await stat(file)).size <= INLINE_BYTES;
-  return small ? (await import(module.href))[name](...args) : offThread<Call>(module, name, args, signal);
+  if (small) return (await import(module.href))[name](...args);
+  // Calls that queue for a thread must not each hold a file meanwhile.
+  if (hasThread()) return offThread<Call>(module, name, args, signal);
+  // One core reads while another starts the thread.
+  const [content] = await Promise.all([readWhole(source, 1), loadOffThread(module, signal)]);
+  return offThread<Call>(module, name, [{ ...source, content }, ...rest] as Parameters<Call>, signal, [content]);
 }
 
 /** The place for a file in the run's output folder, the one place where these tools write. */

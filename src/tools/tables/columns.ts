@@ -14,6 +14,7 @@ export type Reading =
   | { type: 'empty' };
 
 export type Column = Reading & { name: string; index: number };
+export type NumberColumn = Extract<Column, { type: 'number' }>;
 
 type Tally = [
   missing: number,

@@ -52,6 +52,8 @@ export function isoDate(text: string, order: DateOrder): string | undefined {
   if (order === 'serial')
     return /^\d{5}(?:[.,]\d+)?$/.test(text) ? serialDate(Number(text.replace(',', '.'))) : undefined;
   if (ALREADY_ISO.test(text)) return text;
+  // Every date has three digits. The pattern below takes 4 ms to compile, which a table without dates is spared.
+  if (!/\d\D*\d\D*\d/.test(text)) return undefined;
   const match = DATE.exec(text.replace(/[\u00a0\u202f]/g, ' '));
   if (!match) return undefined;
   const [, a = '', mark = '', b = '', secondMark, c = '', hour, minute, second = '00', fraction = '', half, zone] =

@@ -26,4 +26,6 @@ export interface TableFile {
   /** What messages call it. */
   label: string;
   options: ReadOptions;
+  /** The file's bytes, when they are read already. */
+  content?: ArrayBuffer;
 }

@@ -107,8 +107,10 @@ function addBatch(body: Body, lane: Lane): number {
         if (quoted) byte = bytes[++at] as number;
         const from = at;
         const close = quoted ? QUOTE : separator;
-        const negative = byte === MINUS;
-        if (negative) byte = bytes[++at] as number;
+        // No branch for the sign: V8 would compile this function again at a file's first negative number.
+        const minus = byte === MINUS ? 1 : 0;
+        at += minus;
+        byte = bytes[at] as number;
         const first = at;
         const padded = byte === ZERO;
         // The digits as one number: rounded, and exactly but modulo 2³².
@@ -149,7 +151,7 @@ function addBatch(body: Body, lane: Lane): number {
         let value = Number.NaN;
         if ((byte === close || byte <= CR) && lead > 0 && !(padded && lead > 1) && lead < 16 && digits < 19) {
           value = digits < 16 ? rough / (POWERS[decimals] as number) : longDecimal(rough, low, decimals);
-          if (negative) value = 0 - value;
+          value = value * (1 - 2 * minus) + 0;
           if (bareNumbers && !quoted) kind = Kind.plain;
           filled++;
         } else if (at === from && (byte === close || byte <= CR)) kind = Kind.missing;

@@ -1,10 +1,9 @@
-import { open, stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { ToolError } from '../errors.js';
 import { scannable } from './encoding.js';
 import { jsonGrid } from './json.js';
-import { LIMITS, megabytes, tooLarge } from './limits.js';
 import type { ReadOptions, TableFile } from './options.js';
+import { readWhole } from './read.js';
 import { findSeparator, NO_SEPARATOR } from './separator.js';
 
 /**
@@ -35,11 +34,9 @@ const FOREIGN: [string[], string][] = [
   [['<!doctype', '<html', '<table', '<?xml', '<meta', '<head'], 'an HTML or XML page'],
 ];
 
-export async function openGrid({ file, label, options }: TableFile): Promise<Grid> {
-  const info = await stat(file);
-  if (!info.isFile()) throw new ToolError(`${label} is not a file.`, { next: 'list_files shows what a folder holds' });
-  if (info.size > LIMITS.textBytes) throw tooLarge(`${label} is ${megabytes(info.size)}`, megabytes(LIMITS.textBytes));
-  const raw = await readInParts(file, info.size, label);
+export async function openGrid(source: TableFile): Promise<Grid> {
+  const { file, label, options } = source;
+  const raw = Buffer.from(source.content ?? (await readWhole(source, 4)));
   if (raw.toString('latin1', 0, 4) === 'PK\x03\x04') {
     const { workbookGrid } = await import('./workbook.js');
     return workbookGrid(raw, label, options.sheet);
@@ -51,24 +48,6 @@ export async function openGrid({ file, label, options }: TableFile): Promise<Gri
     throw new ToolError(`${label} is not text.`, { cause: 'it is a binary file, or its encoding is another' });
   }
   return { ...textGrid(bytes, label, options, /json/i.test(extname(file))), ...coding };
-}
-
-/** Most of the time of a read goes into fresh memory, which several cores can clear at once. */
-async function readInParts(file: string, size: number, label: string): Promise<Buffer> {
-  const bytes = Buffer.allocUnsafeSlow(size);
-  const part = Math.max(2 ** 20, Math.ceil(size / 4));
-  const handle = await open(file);
-  const fill = async (from: number, to: number): Promise<void> => {
-    for (let at = from; at < to; ) {
-      const { bytesRead } = await handle.read(bytes, at, to - at, at);
-      if (bytesRead === 0)
-        throw new ToolError(`${label} got shorter while it was read.`, { next: 'the same call again' });
-      at += bytesRead;
-    }
-  };
-  const starts = Array.from({ length: Math.ceil(size / part) }, (_, index) => index * part);
-  await Promise.all(starts.map((from) => fill(from, Math.min(size, from + part)))).finally(() => handle.close());
-  return bytes;
 }
 
 /** Text pasted from a chat or a Markdown page comes inside a code fence. The rows keep their numbers. */

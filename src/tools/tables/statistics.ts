@@ -133,3 +133,45 @@ function gather(values: Values, from: number, scale: number, members: (Float64Ar
     if (member !== undefined && !Number.isNaN(value)) member[(filled[bucket] as number)++] = value;
   }
 }
+
+/** How many values lie outside the fences, and the indexes of the furthest `limit`, the furthest first. */
+export function furthestOutside(
+  values: Values,
+  lower: number,
+  upper: number,
+  limit: number,
+): { count: number; indexes: number[] } {
+  const distance = (index: number): number =>
+    Math.max(lower - (values[index] as number), (values[index] as number) - upper);
+  let kept: number[] = [];
+  const furthest = (): number[] => kept.sort((a, b) => distance(b) - distance(a)).slice(0, limit);
+  let floor = 0;
+  let count = 0;
+  for (let from = 0; from < values.length; from += BLOCK) {
+    count += addOutside(kept, values, from, Math.min(values.length, from + BLOCK), lower, upper, floor);
+    if (kept.length < limit * 2 + 10) continue;
+    kept = furthest();
+    floor = limit > 0 ? distance(kept[limit - 1] as number) : Number.POSITIVE_INFINITY;
+  }
+  return { count, indexes: furthest() };
+}
+
+/** Counts the values outside the fences, and keeps the indexes of those that are further out than `floor`. */
+function addOutside(
+  kept: number[],
+  values: Values,
+  from: number,
+  to: number,
+  lower: number,
+  upper: number,
+  floor: number,
+): number {
+  let count = 0;
+  for (let index = from; index < to; index++) {
+    const value = values[index] as number;
+    // Counted without a branch, which the processor would guess wrong at every outlier.
+    count += Number(value < lower) + Number(value > upper);
+    if (lower - value > floor || value - upper > floor) kept.push(index);
+  }
+  return count;
+}
