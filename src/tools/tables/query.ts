@@ -10,6 +10,7 @@ import type { TableFile } from './options.js';
 import { Page, type Provenance, provenance } from './results.js';
 import { addFunctions } from './sql-functions.js';
 import { loadInto, schemaOf } from './sql-load.js';
+import { cellReader } from './sql-raw.js';
 import { asWritten, readSelect } from './sql-text.js';
 import { loadTable, type Table, type Value } from './table.js';
 
@@ -54,7 +55,7 @@ export async function runQuery(request: QueryRequest): Promise<{ result: QueryRe
       if (Object.keys(report).length > 0) reports.push([name, report]);
     }
     db.exec('PRAGMA query_only = ON');
-    const { result, csv } = collect(db.prepare(select.sql), request, noise);
+    const { result, csv } = collect(sqlite, db.prepare(select.sql), request, noise);
     return { result: { ...result, ...(reports.length > 0 && { tables: Object.fromEntries(reports) }) }, csv };
   } catch (error) {
     if (error instanceof ToolError) throw error;
@@ -73,6 +74,7 @@ export async function runQuery(request: QueryRequest): Promise<{ result: QueryRe
 }
 
 function collect(
+  sqlite: Sqlite3Static,
   statement: PreparedStatement,
   { limit, save }: QueryRequest,
   noise: Noise,
@@ -85,12 +87,13 @@ function collect(
       ? { rows: save ? 10 : 100, bytes: 12_000, cell: 500 }
       : { rows: limit, bytes: 1_000_000, cell: 10_000 },
   );
+  const cell = cellReader(sqlite, statement);
   const chunks: Buffer[] = [];
   let [pending, size, rowCount] = [csvLine(columns), 0, 0];
   while (statement.step()) {
     rowCount++;
     if (!save && !page.wantsMore) continue;
-    const values = statement.get([]).map((value) => noise.clean(value));
+    const values = columns.map((_, at) => noise.clean(cell(at)));
     if (page.wantsMore) page.add(values);
     if (!save) continue;
     pending += csvLine(values);
@@ -137,6 +140,7 @@ class Noise {
     if (value === null || typeof value === 'string') return value;
     if (typeof value === 'object') return Buffer.from(value as Uint8Array).toString('hex');
     if (typeof value === 'bigint' || !Number.isFinite(value)) return String(value);
+    if (Number.isInteger(value)) return value;
     const tidied = tidy(value);
     // A value that is already short was read or summed, and not left over from a subtraction.
     if (Number(tidied.toPrecision(12)) === tidied) return tidied;

@@ -1,72 +1,7 @@
 import type { Database, Sqlite3Static, SqlValue } from '@sqlite.org/sqlite-wasm';
 import { clip } from '../../core/text.js';
 import { tidy } from './numbers.js';
-import { momentsOf, quartilesOf } from './statistics.js';
-
-interface Aggregate {
-  /** A weight of -1 takes a value out again, as a window moves on. */
-  add(value: number, weight: 1 | -1): void;
-  result(): number | null;
-}
-
-/** Adds numbers as the decimals that they are written as, so that 0.1 + 0.2 - 0.3 is 0. */
-class ExactSum implements Aggregate {
-  count = 0;
-  /** Figures with up to six decimals, which most are, add up quickly and exactly here until it fills. */
-  private millionths = 0;
-  private units = 0n;
-  private scale = 6;
-
-  add(value: number, weight: 1 | -1): void {
-    this.count += weight;
-    const millionths = Math.round(value * 1e6);
-    if (millionths / 1e6 === value && Math.abs(millionths) < 1e15) {
-      this.millionths += millionths * weight;
-      if (Math.abs(this.millionths) > 2 ** 52) this.carry();
-      return;
-    }
-    const [digits = '', exponent] = (tidy(value) * weight).toExponential().split('e');
-    const decimals = (digits.split('.')[1]?.length ?? 0) - Number(exponent);
-    if (decimals > this.scale) {
-      this.units *= 10n ** BigInt(decimals - this.scale);
-      this.scale = decimals;
-    }
-    this.units += BigInt(digits.replace('.', '')) * 10n ** BigInt(this.scale - decimals);
-  }
-
-  result(): number | null {
-    if (this.count === 0) return null;
-    this.carry();
-    return Number(`${this.units}e-${this.scale}`);
-  }
-
-  private carry(): void {
-    this.units += BigInt(this.millionths) * 10n ** BigInt(this.scale - 6);
-    this.millionths = 0;
-  }
-}
-
-function fromSum(finish: (sum: number | null, count: number) => number | null): Aggregate {
-  const sum = new ExactSum();
-  return { add: (value, weight) => sum.add(value, weight), result: () => finish(sum.result(), sum.count) };
-}
-
-function fromValues(fewest: number, finish: (values: Float64Array) => number | undefined): Aggregate {
-  const values: number[] = [];
-  return {
-    add: (value, weight) => (weight > 0 ? values.push(value) : values.splice(values.indexOf(value), 1)),
-    result: () => (values.length < fewest ? null : (finish(Float64Array.from(values)) ?? null)),
-  };
-}
-
-const AGGREGATES: Record<string, () => Aggregate> = {
-  sum: () => new ExactSum(),
-  total: () => fromSum((sum) => sum ?? 0),
-  avg: () => fromSum((sum, count) => (sum === null ? null : sum / count)),
-  median: () => fromValues(1, (values) => quartilesOf(values, values.length)[1]),
-  stdev: () => fromValues(2, (values) => momentsOf(values).stdev),
-  stddev: () => fromValues(2, (values) => momentsOf(values).stdev),
-};
+import { AGGREGATES, type Aggregate } from './sql-aggregates.js';
 
 /** SQLite itself takes any text as 0, which would make a wrong sum look right. */
 function numberOf(value: SqlValue, name: string): number {

@@ -4,17 +4,9 @@ import type { Column } from './columns.js';
 import { quoted } from './csv.js';
 import { Kind } from './numbers.js';
 import { strayNote } from './results.js';
+import type { RawApi } from './sql-raw.js';
 import type { Select } from './sql-text.js';
 import { cellValue, type Table } from './table.js';
-
-/** The engine's own exports. Its JavaScript wrappers check every argument, which takes most of a large load's time. */
-interface RawApi {
-  sqlite3_bind_double(statement: number, at: number, value: number): number;
-  sqlite3_bind_null(statement: number, at: number): number;
-  sqlite3_bind_text(statement: number, at: number, text: number, bytes: number, lifetime: number): number;
-  sqlite3_step(statement: number): number;
-  sqlite3_reset(statement: number): number;
-}
 
 const COPY_TEXT = -1;
 

@@ -21,6 +21,24 @@ it('adds money without float noise', async () => {
   ]);
 });
 
+it.each(['unbounded preceding', '3 preceding', 'between current row and unbounded following'])(
+  'gives the median and deviation of each window of rows %s',
+  async (frame) => {
+    const values = Array.from({ length: 40 }, (_, n) => (n === 5 ? 1e9 : 1e6 + ((n * 37) % 11) / 4));
+    const path = file(`id,v\n${values.map((value, n) => `${n},${value}`).join('\n')}\n`);
+    const sql = `select median(v) over w m, stdev(v) over w s, group_concat(v) over w "all" from data window w as (order by id rows ${frame})`;
+    for (const { m, s, all } of await rows(sql, { path, limit: 100 })) {
+      const sorted = Float64Array.from(all.split(',')).sort();
+      const { length } = sorted;
+      expect(m).toBe((sorted[(length - 1) >> 1]! + sorted[length >> 1]!) / 2);
+      const mean = sorted.reduce((sum, value) => sum + value) / length;
+      const stdev = Math.sqrt(sorted.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (length - 1));
+      if (length < 2) expect(s).toBeNull();
+      else expect(s / stdev).toBeCloseTo(1, 6);
+    }
+  },
+);
+
 it('counts and shares out categories', async () => {
   expect(
     await rows(
