@@ -28,7 +28,7 @@ export function isControl(tool: ToolDefinition): tool is ControlTool {
   return 'control' in tool;
 }
 
-export const planTool = control(
+const planTool = control(
   'update_plan',
   'update_plan',
   'Write your plan before anything else. Call it again with the whole plan to tick items off, or to revise it when a result shows it wrong.',

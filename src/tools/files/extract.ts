@@ -1,7 +1,9 @@
 // Turns one file into text, on the caller's thread. document.ts decides which thread that is.
+import { readFileSync, type Stats, statSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, extname, join } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
 import { createRedactor } from '../../core/secrets.js';
 import { messageOf } from '../../core/text.js';
 import { type Decoded, decodeText } from '../decode.js';
@@ -35,11 +37,16 @@ function checkSize(what: string, bytes: number, limit: number): void {
   });
 }
 
+/** A thread has nothing else to do meanwhile, and reads a small file several times as fast without waiting. */
+const disk: { stat(path: string): Promise<Stats>; readFile(path: string): Promise<Buffer> } = isMainThread
+  ? { stat, readFile }
+  : { stat: async (path) => statSync(path), readFile: async (path) => readFileSync(path) };
+
 export async function readBytes(path: string, limit = MAX_FILE_BYTES): Promise<Buffer> {
-  const info = await stat(path).catch(explainFault('It cannot be read'));
+  const info = await disk.stat(path).catch(explainFault('It cannot be read'));
   if (info.isDirectory()) throw new ToolError('It is a folder.', { next: 'list_files, then read the files in it.' });
   checkSize('It is', info.size, limit);
-  return readFile(path).catch(explainFault('It cannot be read'));
+  return disk.readFile(path).catch(explainFault('It cannot be read'));
 }
 
 /** As `decodeText`, but refuses what is not text. */
@@ -108,14 +115,11 @@ async function pdfText(bytes: Buffer): Promise<string> {
 }
 
 async function docxText(bytes: Buffer): Promise<string> {
-  const [{ unzipSync }, { default: mammoth }] = await Promise.all([import('fflate'), import('mammoth')]);
+  const [{ default: yauzl }, { default: mammoth }] = await Promise.all([import('yauzl'), import('mammoth')]);
   let markup = 0;
-  unzipSync(bytes, {
-    filter({ name, originalSize }): boolean {
-      if (/\.(xml|rels)$/i.test(name)) markup += originalSize;
-      return false;
-    },
-  });
+  for await (const { fileName, uncompressedSize } of (await yauzl.fromBufferPromise(bytes)).eachEntry()) {
+    if (/\.(xml|rels)$/i.test(fileName)) markup += uncompressedSize;
+  }
   checkSize('Its text unpacks to', markup, MAX_MARKUP_BYTES);
   const convertImage = mammoth.images.imgElement(async () => ({ src: '' }));
   return convertHtml((await mammoth.convertToHtml({ buffer: bytes }, { convertImage })).value);

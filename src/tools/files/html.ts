@@ -53,11 +53,14 @@ export function htmlToText(html: string, signal?: AbortSignal): Promise<string> 
   return offThread<typeof convertHtml>(new URL('./html.js', import.meta.url), 'convertHtml', [html], signal);
 }
 
+// Compiling the selectors takes longer than converting a short page.
+let converter: ((html: string) => string) | undefined;
+
 /** As `htmlToText`, on the caller's thread. */
 export async function convertHtml(html: string): Promise<string> {
-  const { convert } = await import('html-to-text');
+  converter ??= (await import('html-to-text')).compile(OPTIONS);
   try {
-    return convert(html, OPTIONS).replaceAll(CELL, '');
+    return converter(html).replaceAll(CELL, '');
   } catch (error) {
     throw error instanceof RangeError ? new ToolError('The page nests its elements too deeply to be read.') : error;
   }

@@ -24,6 +24,7 @@ export interface Search {
 const MAX_MATCHES = 100;
 const PATTERN_MS = 2000;
 const PATTERN_CHARS_PER_MS = 5000;
+const BATCH_CHARS = 1_000_000;
 
 /** What a result must say of the files that were read. */
 export interface Reading {
@@ -65,20 +66,37 @@ export async function searchTexts(
   }
 
   // Only a script's time limit can interrupt a pattern that backtracks without end, and name it as the cause.
+  // Each limit starts a thread, so small files share one.
   const script = new Script('step()');
   const context = createContext();
-  for await (const [path, text] of texts(files, reading)) {
-    context.step = (): void => scan(path, text);
+  let batch: [path: string, text: string][] = [];
+  let chars = 0;
+  function scanBatch(): void {
+    let current = '';
+    context.step = (): void => {
+      for (const [path, text] of batch) {
+        current = path;
+        scan(path, text);
+      }
+    };
     try {
-      script.runInContext(context, { timeout: PATTERN_MS + Math.ceil(text.length / PATTERN_CHARS_PER_MS) });
+      script.runInContext(context, { timeout: PATTERN_MS + Math.ceil(chars / PATTERN_CHARS_PER_MS) });
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-      throw new ToolError(`The pattern took too long on ${path}.`, {
+      throw new ToolError(`The pattern took too long on ${current}.`, {
         cause: 'it repeats something that itself repeats, as (a+)+ does.',
         next: 'a simpler pattern, or plain text.',
       });
     }
+    [batch, chars] = [[], 0];
   }
+
+  for await (const file of texts(files, reading)) {
+    batch.push(file);
+    chars += file[1].length;
+    if (chars >= BATCH_CHARS) scanBatch();
+  }
+  scanBatch();
   return { matches, total, ...reading };
 }
 
