@@ -26,11 +26,15 @@ function parseType(header: string | undefined): MIMEType {
   }
 }
 
-export async function contentOf(bytes: Uint8Array, contentType: string | undefined): Promise<Content> {
+export async function contentOf(
+  bytes: Uint8Array,
+  contentType: string | undefined,
+  signal: AbortSignal,
+): Promise<Content> {
   if (bytes.length === 0) return { text: '' };
   const { essence, params } = parseType(contentType);
   const document = DOCUMENTS[essence];
-  if (document) return { text: await documentText(bytes, document) };
+  if (document) return { text: await documentText(bytes, document, signal) };
   if (BINARY.test(essence) || (essence === 'application/octet-stream' && bytes.includes(0))) {
     throw new ToolError(`The response is ${essence} (${bytes.length} bytes), not text.`, {
       next: 'call fetch_url with saveAs to keep it as a file.',
@@ -39,13 +43,18 @@ export async function contentOf(bytes: Uint8Array, contentType: string | undefin
   const json = essence.endsWith('json');
   const html = essence.includes('html');
   const declared = params.get('charset') ?? (json ? 'utf-8' : html ? metaCharset(bytes) : undefined);
-  // On the web, these labels stand for Windows-1252, which has the euro sign and curly quotes.
-  const { text, guessedEncoding } = await decodeText(
-    bytes,
-    declared?.replace(/^(iso-8859-1|latin1|us-ascii)$/i, 'windows-1252'),
-  );
-  if (html) return { text: await htmlToText(text), guessedEncoding };
+  const { text, guessedEncoding } = await decodeText(bytes, encodingOf(declared));
+  if (html) return { text: await htmlToText(text, signal), guessedEncoding };
   return json ? jsonOrText(text) : { text, guessedEncoding };
+}
+
+/** What a label means on the web, where latin1 is Windows-1252. As in a browser, an unknown one counts as none. */
+function encodingOf(label: string | undefined): string | undefined {
+  try {
+    return label === undefined ? undefined : new TextDecoder(label).encoding;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The encoding that a page declares for itself, which HTML requires in its first 1024 bytes. */
@@ -63,11 +72,11 @@ function jsonOrText(text: string): Content {
   }
 }
 
-async function documentText(bytes: Uint8Array, name: string): Promise<string> {
+async function documentText(bytes: Uint8Array, name: string, signal: AbortSignal): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'errand-'));
   try {
     await writeFile(join(folder, name), bytes);
-    return await readDocument(join(folder, name));
+    return await readDocument(join(folder, name), { signal });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

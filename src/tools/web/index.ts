@@ -1,8 +1,7 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { z } from 'zod';
 import { defineTool, type ToolContext, type ToolDefinition } from '../definition.js';
 import { ToolError } from '../errors.js';
+import { save } from '../files/change.js';
 import type { Resolver } from './addresses.js';
 import type { CredentialsConfig } from './config.js';
 import { credentialFor, secretsOf, sign } from './credentials.js';
@@ -79,7 +78,7 @@ export function webTools(
   async function perform(request: Outgoing, { allow, signal }: ToolContext): Promise<Incoming> {
     const [{ exchange }, { requireSuccess }] = await Promise.all([import('./exchange.js'), import('./responses.js')]);
     const response = await exchange(request, { hosts: allow.hosts, credentials, env, signal, resolver });
-    await requireSuccess(response, request.write);
+    await requireSuccess(response, request.write, signal);
     return response;
   }
 
@@ -99,12 +98,11 @@ export function webTools(
       const response = await perform(outgoing({ url, method: 'GET' }), context);
       const { bytesOf, readContent } = await import('./responses.js');
       const source = { url: response.url.href, status: response.status };
-      if (!path) return { ...source, ...(await readContent(response)) };
+      if (!path) return { ...source, ...(await readContent(response, context.signal)) };
       const bytes = bytesOf(response);
-      const { default: writeFile } = await import('write-file-atomic');
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, Buffer.from(bytes));
-      return { ...source, path: context.files.display(path), bytes: bytes.length };
+      const saved = context.files.display(path);
+      await save(saved, path, Buffer.from(bytes));
+      return { ...source, path: saved, bytes: bytes.length };
     },
   });
 
@@ -127,7 +125,8 @@ export function webTools(
         const note = 'The server answered with a redirect, which was not followed. Check the outcome before repeating.';
         return { url: url.href, status, headers, note };
       }
-      return { url: url.href, status, headers, ...(await (request.write ? readContentOrNote : readContent)(response)) };
+      const content = await (request.write ? readContentOrNote : readContent)(response, context.signal);
+      return { url: url.href, status, headers, ...content };
     },
   });
 

@@ -20,21 +20,21 @@ export function bytesOf({ body }: Incoming): Uint8Array {
   return body;
 }
 
-export async function readContent(response: Incoming): Promise<Content> {
-  return contentOf(bytesOf(response), response.headers['content-type']);
+export async function readContent(response: Incoming, signal: AbortSignal): Promise<Content> {
+  return contentOf(bytesOf(response), response.headers['content-type'], signal);
 }
 
 /** For when the status alone settles the outcome, so an unreadable body must not turn it into a failure. */
-export function readContentOrNote(response: Incoming): Promise<Content | { note: string }> {
-  return readContent(response).catch((error: unknown) => ({
+export function readContentOrNote(response: Incoming, signal: AbortSignal): Promise<Content | { note: string }> {
+  return readContent(response, signal).catch((error: unknown) => ({
     note: `The request was answered, so do not repeat it. Its body could not be read: ${messageOf(error).split('\n')[0]}`,
   }));
 }
 
-export async function requireSuccess(response: Incoming, write: boolean): Promise<void> {
+export async function requireSuccess(response: Incoming, write: boolean, signal: AbortSignal): Promise<void> {
   const { status, url, headers } = response;
   if (status < 400) return;
-  const content = await readContentOrNote(response);
+  const content = await readContentOrNote(response, signal);
   const detail = oneLine(
     'json' in content ? JSON.stringify(content.json) : 'text' in content ? content.text : '',
     1000,

@@ -32,6 +32,7 @@ describe('reading', () => {
   test.each([
     ['iso-8859-2', 'iso-8859-2', 'Łódź'],
     ['iso-8859-1', 'windows-1252', '4 €'],
+    ['no-such-charset', 'utf-8', 'Łódź'],
   ])('a page that declares %s itself is read as a browser reads it', async (label, encoding, text) => {
     const site = await reply(iconv.encode(`<meta charset="${label}"><p>${text}`, encoding), 'text/html');
     expect((await web([site.host]).run('fetch_url', { url: site.url })).value.text).toBe(text);
