@@ -5,7 +5,15 @@ import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../core/text.js';
 import type { Database, GetDatabase } from './database/database.js';
 import type { DocumentRow } from './database/schema.js';
-import { markDocument, removeDocument, SHELF, UNFINISHED, writeDocument } from './search/documents.js';
+import {
+  markDocument,
+  type NewDocument,
+  PASSAGES_PER_WRITE,
+  removeDocuments,
+  SHELF,
+  UNFINISHED,
+  writeDocuments,
+} from './search/documents.js';
 import { splitPassages } from './search/passages.js';
 import type { Search } from './search/search.js';
 
@@ -73,30 +81,44 @@ async function refresh(
   const current = new Map<string, DocumentRow>();
   const skipped: KnowledgeAnswer['skipped'] = [];
   let indexed = 0;
+  const changed: NewDocument[] = [];
+  let waiting = 0;
+  const write = async (): Promise<void> => {
+    waiting = 0;
+    for (const row of await writeDocuments(database, changed.splice(0))) current.set(row.name, row);
+  };
   for (const [name, path] of request.documents) {
-    request.signal.throwIfAborted();
+    // What was read is still written, so that the next search goes on from there.
+    if (request.signal.aborted) break;
     try {
-      const row = await refreshDocument(database, name, path, known.get(name), request);
-      if (row.hash !== known.get(name)?.hash) indexed++;
-      current.set(name, row);
+      const found = await examine(database, name, path, known.get(name), request);
+      if (found.hash !== known.get(name)?.hash) indexed++;
+      if ('texts' in found) {
+        changed.push(found);
+        waiting += found.texts.length;
+      } else current.set(name, found);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       skipped.push({ source: name, reason: error.message });
     }
+    if (waiting >= PASSAGES_PER_WRITE) await write();
   }
-  for (const row of rows) {
-    if (!current.has(row.name) && (await request.isGone(row.name))) await removeDocument(database, row);
-  }
+  await write();
+  request.signal.throwIfAborted();
+  const gone: DocumentRow[] = [];
+  for (const row of rows) if (!current.has(row.name) && (await request.isGone(row.name))) gone.push(row);
+  await removeDocuments(database, gone);
   return { current, indexed, skipped };
 }
 
-async function refreshDocument(
+/** Gives the document's row while that is current, and otherwise what to write. */
+async function examine(
   database: Database,
   name: string,
   path: string,
   known: DocumentRow | undefined,
   { read }: KnowledgeQuery,
-): Promise<DocumentRow> {
+): Promise<DocumentRow | NewDocument> {
   const unreadable = (error: unknown): never => {
     throw new Unreadable(messageOf(error));
   };
@@ -107,8 +129,11 @@ async function refreshDocument(
   const hasher = createHash('sha256');
   await pipeline(createReadStream(path), hasher).catch(unreadable);
   const hash = hasher.digest('hex');
-  if (known?.hash === hash && known.stamp !== UNFINISHED) return markDocument(database, known, { stamp });
+  if (known?.hash === hash && known.stamp !== UNFINISHED) {
+    await markDocument(database, known, { stamp });
+    return known;
+  }
   const text = await read(path).catch(unreadable);
   if (text.length > MAX_DOCUMENT_CHARS) throw new Unreadable('It has over 5 million characters. Split it.');
-  return writeDocument(database, { name, stamp, hash }, splitPassages(text));
+  return { name, stamp, hash, texts: splitPassages(text) };
 }

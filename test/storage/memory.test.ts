@@ -3,6 +3,9 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { allowSchema } from '../../src/core/schemas.js';
+import { locateStorage } from '../../src/storage/config.js';
+import { lazyDatabase } from '../../src/storage/database/database.js';
+import { createSeal } from '../../src/storage/database/seal.js';
 import { splitPassages } from '../../src/storage/search/passages.js';
 import { Sketches, sketchOf } from '../../src/storage/search/sketches.js';
 import { memoryTools } from '../../src/tools/memory/index.js';
@@ -134,6 +137,39 @@ onBothDatabases('knowledge', (site) => {
       passages: [{ text: 'Refunds take two days' }],
     });
     expect((await search(all, 'receipt')).indexed).toBe(1);
+  });
+
+  test('writes and removes short, empty and long documents together, and leaves no posting behind', async () => {
+    const place = await site();
+    const { knowledge } = place.open();
+    const long = Array.from({ length: 700 }, (_, at) => `word${at} ${'filler '.repeat(130)}`).join('\n\n');
+    const files = { short: 'word699 apples', empty: '', long, last: 'pears' };
+    write(place.root, files);
+    const search = async (query: string, names: string[]) => {
+      const documents = new Map(names.map((name) => [name, join(place.root, name)]));
+      const read = async (path: string) => readFileSync(path, 'utf8');
+      const { signal } = new AbortController();
+      const { passages, indexed } = await knowledge.search({
+        query,
+        limit: 5,
+        documents,
+        read,
+        signal,
+        isGone: async () => true,
+      });
+      return [indexed, ...passages.map(({ source, part }) => `${source} ${part}`).sort()];
+    };
+    expect(await search('word699 word300 pears', Object.keys(files))).toEqual([
+      4,
+      'last 1',
+      'long 301',
+      'long 700',
+      'short 1',
+    ]);
+    expect(await search('word699', ['short'])).toEqual([0, 'short 1']);
+    const database = lazyDatabase(locateStorage({}, place.root, place.env).database, createSeal(undefined));
+    const { db } = await database.get();
+    expect(await db.selectFrom('errand_postings').select('term').execute().finally(database.close)).toHaveLength(2);
   });
 
   test('names the encoding that it guessed for a source', async () => {

@@ -62,8 +62,10 @@ export async function removePassages(transaction: Database, shelf: Shelf, first:
   const removed = await db.deleteFrom('errand_passages').where(range).returning(['n', 'text']).execute();
   shelf.size -= removed.length;
   await db.deleteFrom('errand_vectors').where(range).execute();
-  const postings = selectRows(transaction, 'errand_postings', POSTING, postingsOf(shelf, removed));
-  await sql`delete from errand_postings where (shelf, term, n) in (select * from (${postings}) as gone)`.execute(db);
+  // SQLite would read the whole shelf to match whole rows, but looks up each term.
+  const terms = [...new Set(removed.flatMap(({ text }) => termsOf(text)))].map((term) => ({ term }));
+  const theirs = selectRows(transaction, 'errand_postings', ['term'], terms);
+  await sql`delete from errand_postings where ${range} and term in (${theirs})`.execute(db);
 }
 
 export function readPassages(database: Database, shelf: Shelf, numbers: number[]): Promise<Passage[]> {
