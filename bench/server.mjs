@@ -103,7 +103,7 @@ async function measure({ root, service, send, http: read }) {
   return {
     passed: all.p95 < TARGET_MS && listed === RUNS && streams.open === STREAMS && delivered,
     listed,
-    streams,
+    streams: { ...streams },
     seconds,
     readsPerSecond: READS_PER_SECOND,
     machineLoad: Number(loadavg()[0].toFixed(1)),

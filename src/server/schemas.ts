@@ -88,6 +88,7 @@ const usageSchema = z
     outputTokens: z.int(),
     cachedTokens: z.int(),
     reasoningTokens: z.int(),
+    hiddenTokens: z.int().optional(),
     costUsd: z.number().nullable(),
   })
   .openapi('Usage');
