@@ -2,7 +2,7 @@ import { Context } from '@temporalio/activity';
 import type { Noted } from '../core/records.js';
 import type { RunRef } from '../core/run.js';
 import type { TraceEvent } from '../core/trace.js';
-import { batchActivities } from './batch.js';
+import { batchActivities } from './batch/index.js';
 import { callModel } from './call-model.js';
 import { callQuickTool, callTool, endCall } from './call-tool.js';
 import { check } from './check.js';

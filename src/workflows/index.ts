@@ -1,2 +1,2 @@
 export { agent } from './agent.js';
-export * from './batch/index.js';
+export * from './batch/batch.js';

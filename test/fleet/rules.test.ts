@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { BatchStore } from '../../src/activities/batch-store.js';
+import { BatchStore } from '../../src/activities/batch/store.js';
 import { itemResult } from '../../src/core/batch.js';
 import { afterItem, isStrained, type Window } from '../../src/core/batch-window.js';
 import { emptyResult } from '../../src/core/run.js';

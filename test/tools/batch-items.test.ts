@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { itemsOfFile } from '../../src/activities/batch-items.js';
+import { itemsOfFile } from '../../src/activities/batch/items.js';
 import { project } from './files/project.js';
 
 test.each([

@@ -38,8 +38,8 @@ export async function handOver(session: Session, input: BatchInput): Promise<Bat
   if (!file || !path || !existsSync(path) || isPrivate(relative(root, path))) return input;
   if (isWithin(root, path) && !isWithin(join(root, OUTPUTS), path)) return input;
   const [{ itemsOfFile }, { BatchStore }] = await Promise.all([
-    import('../../activities/batch-items.js'),
-    import('../../activities/batch-store.js'),
+    import('../../activities/batch/items.js'),
+    import('../../activities/batch/store.js'),
   ]);
   const { entries, notes } = await itemsOfFile(path, file).catch((error: Error) => {
     throw error.name === 'ToolError' ? new ConfigError(error.message) : error;

@@ -1,21 +1,21 @@
 // Checks a batch's input and fixes its items, so that nothing that happens to the file afterwards changes the batch.
 import { z } from 'zod';
-import { type BatchInput, type BatchPlan, type ItemResult, itemResult } from '../core/batch.js';
-import { jsonBytes } from '../core/compaction.js';
-import { ConfigError } from '../core/errors.js';
-import { isRecord, type JsonObject } from '../core/json.js';
-import { MAX_INPUT_BYTES } from '../core/protocol.js';
-import { emptyResult, type RunInput } from '../core/run.js';
-import { UNDECODABLE } from '../core/signals.js';
-import { clip, messageOf } from '../core/text.js';
-import type { Agent } from '../project/agent.js';
-import { FILE_WRITERS } from '../project/eval-tools.js';
-import { parseOrExplain } from '../project/problems.js';
-import type { Project } from '../project/project.js';
-import { checkInput, findAgent, parseInput } from '../project/task.js';
-import { createWorkspace } from '../tools/workspace.js';
-import { type ItemList, isGlob, itemsOfFile, itemsOfFiles, itemsOfGlob, itemsOfList } from './batch-items.js';
-import { BatchStore, type Entry, type Manifest, type Settings } from './batch-store.js';
+import { type BatchInput, type BatchPlan, type ItemResult, itemResult } from '../../core/batch.js';
+import { jsonBytes } from '../../core/compaction.js';
+import { ConfigError } from '../../core/errors.js';
+import { isRecord, type JsonObject } from '../../core/json.js';
+import { MAX_INPUT_BYTES } from '../../core/protocol.js';
+import { emptyResult, type RunInput } from '../../core/run.js';
+import { UNDECODABLE } from '../../core/signals.js';
+import { clip, messageOf } from '../../core/text.js';
+import type { Agent } from '../../project/agent.js';
+import { FILE_WRITERS } from '../../project/eval-tools.js';
+import { parseOrExplain } from '../../project/problems.js';
+import type { Project } from '../../project/project.js';
+import { checkInput, findAgent, parseInput } from '../../project/task.js';
+import { createWorkspace } from '../../tools/workspace.js';
+import { type ItemList, isGlob, itemsOfFile, itemsOfFiles, itemsOfGlob, itemsOfList } from './items.js';
+import { BatchStore, type Entry, type Manifest, type Settings } from './store.js';
 
 const DEFAULT_CONCURRENCY = 20;
 const TASK_FIELDS = ['task', 'Task', 'TASK'];

@@ -1,9 +1,9 @@
 // A batch in the result store. Nothing here is changed once written, so a worker that acts late can spoil nothing.
 import { createHash, randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { BatchInput, BatchPlan, ItemResult } from '../core/batch.js';
-import type { JsonObject } from '../core/json.js';
-import type { BlobStore } from '../storage/blobs.js';
+import type { BatchInput, BatchPlan, ItemResult } from '../../core/batch.js';
+import type { JsonObject } from '../../core/json.js';
+import type { BlobStore } from '../../storage/blobs.js';
 
 export const PAGE_ITEMS = 100;
 const CACHED_PARTS = 32;

@@ -1,15 +1,15 @@
 import { Context } from '@temporalio/activity';
 import { type Client, WorkflowFailedError } from '@temporalio/client';
 import { ApplicationFailure, CancelledFailure, WorkflowNotFoundError } from '@temporalio/common';
-import type { BatchPlan, ItemResult, ItemStart } from '../core/batch.js';
-import { jsonBytes } from '../core/compaction.js';
-import { ConfigError } from '../core/errors.js';
-import { emptyResult, type RunResult, type RunStatus } from '../core/run.js';
-import { messageOf } from '../core/text.js';
-import { inputOf, makePlan } from './batch-plan.js';
-import { writeResultFiles } from './batch-results.js';
-import { BatchStore, PAGE_ITEMS } from './batch-store.js';
-import { alive, type Dependencies } from './context.js';
+import type { BatchPlan, ItemResult, ItemStart } from '../../core/batch.js';
+import { jsonBytes } from '../../core/compaction.js';
+import { ConfigError } from '../../core/errors.js';
+import { emptyResult, type RunResult, type RunStatus } from '../../core/run.js';
+import { messageOf } from '../../core/text.js';
+import { alive, type Dependencies } from '../context.js';
+import { inputOf, makePlan } from './plan.js';
+import { writeResultFiles } from './results.js';
+import { BatchStore, PAGE_ITEMS } from './store.js';
 
 /** A reply stops growing here, which keeps it, and the starts that it leads to, within Temporal's limits. */
 const REPLY_BYTES = 256 * 1024;

@@ -3,13 +3,13 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { type ItemResult, itemResult } from '../core/batch.js';
-import { isRecord, type JsonObject } from '../core/json.js';
-import { emptyResult, type RunResult } from '../core/run.js';
-import { outputPath } from '../core/run-key.js';
-import type { Storage } from '../storage/storage.js';
-import { csvLine } from '../tools/tables/csv.js';
-import { BatchStore } from './batch-store.js';
+import { type ItemResult, itemResult } from '../../core/batch.js';
+import { isRecord, type JsonObject } from '../../core/json.js';
+import { emptyResult, type RunResult } from '../../core/run.js';
+import { outputPath } from '../../core/run-key.js';
+import type { Storage } from '../../storage/storage.js';
+import { csvLine } from '../../tools/tables/csv.js';
+import { BatchStore } from './store.js';
 
 const COLUMNS = ['status', 'reason', 'answer', 'verified', 'costUsd', 'files', 'runId', 'message'];
 /** Items with ever new fields would make a table that grows with the square. JSON Lines holds them all. */

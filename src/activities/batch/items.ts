@@ -2,15 +2,15 @@
 import { readFile, stat } from 'node:fs/promises';
 import { extname, isAbsolute, resolve } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { ConfigError } from '../core/errors.js';
-import { isRecord, type JsonObject } from '../core/json.js';
-import { messageOf } from '../core/text.js';
-import { decodeText, guessOf } from '../tools/decode.js';
-import { ToolError } from '../tools/errors.js';
-import { exists, withSlashes } from '../tools/paths.js';
-import { onTable } from '../tools/tables/calls.js';
-import type { TableFile } from '../tools/tables/options.js';
-import type { Entry } from './batch-store.js';
+import { ConfigError } from '../../core/errors.js';
+import { isRecord, type JsonObject } from '../../core/json.js';
+import { messageOf } from '../../core/text.js';
+import { decodeText, guessOf } from '../../tools/decode.js';
+import { ToolError } from '../../tools/errors.js';
+import { exists, withSlashes } from '../../tools/paths.js';
+import { onTable } from '../../tools/tables/calls.js';
+import type { TableFile } from '../../tools/tables/options.js';
+import type { Entry } from './store.js';
 
 const MAX_ITEMS = 250_000;
 const MAX_FILE_BYTES = 200 * 1024 * 1024;
@@ -80,14 +80,14 @@ export async function itemsOfFile(file: string, label: string): Promise<ItemList
   const source = { file, label, options: {} };
   const list = JSON_FILES.includes(extension)
     ? await jsonItems(file, label)
-    : await onTable<typeof tableItems>(new URL('./batch-items.js', import.meta.url), 'tableItems', [source]);
+    : await onTable<typeof tableItems>(new URL('./items.js', import.meta.url), 'tableItems', [source]);
   checkCount(list.entries.length, label);
   return list;
 }
 
 /** Runs in a thread. Rows that the reader set aside are reported, since each may have been meant as an item. */
 export async function tableItems(source: TableFile): Promise<ItemList> {
-  const { loadTable } = await import('../tools/tables/table.js');
+  const { loadTable } = await import('../../tools/tables/table.js');
   const { headerRow, columns, body, skipped, grid, notes: doubts } = await loadTable(source);
   // In a plain list, the first item would be taken for the name of the column and never run.
   const lone = columns.length === 1 ? (columns[0]?.name ?? '') : 'task';

@@ -1,1 +1,0 @@
-export { batch } from './batch.js';
