@@ -47,6 +47,14 @@ const scripts = {
     ...Array.from({ length: 24 }, (_, n) => call('rows', { n })),
     answer('It is 4821.'),
   ],
+  notices: [
+    call('nope'),
+    call('nope'),
+    answer('It says "nothing of this was ever read anywhere".'),
+    answer('Over.'),
+    answer('Over.'),
+  ],
+  failed: [call('nope'), answer('Over.')],
   chat: [answer('Hello.'), answer('Bye.')],
   cancelled: [call('pay')],
   item: [answer('One.'), answer('Two.')],
@@ -61,6 +69,7 @@ const usual = { instructions: 'Work.', retryDelays: ['20ms'], limits: { steps: 4
 const agents = {
   a: { ...usual, tools: ['flaky', 'pay', 'ask_user', 'wait', 'helper'] },
   helper: { ...usual, tools: ['hand_off'] },
+  checked: { ...usual, tools: ['rows'], checks: [{ file: 'a.md' }, { file: 'a.md', contains: 'x' }] },
   planner: { ...usual, tools: ['rows'], planning: true, context: { tokens: 6000 } },
 };
 const connection = { address: server.address };
@@ -95,6 +104,8 @@ async function play(id, input, act) {
 await play('effects');
 await play('people');
 await play('long', { agent: 'planner' });
+await play('notices', { agent: 'checked' });
+await play('failed');
 await play('chat', { chat: true }, async ({ step }) => {
   if (step > 1) return client.end('chat').catch(() => {});
   await client.pause('chat');
