@@ -74,7 +74,8 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
 
   const columns: ColumnReport[] = [];
   for (const column of usable) {
-    const { name, values, unit } = column;
+    const { name, unit } = column;
+    const { values, rowsAt } = column.numbers();
     const { count, mean, stdev, min, max } = momentsOf(values);
     if (count < FEWEST_VALUES || !Number.isFinite(stdev)) {
       const reason =
@@ -112,8 +113,8 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
       lowerFence: tidy(lower),
       upperFence: tidy(upper),
       outlierCount: found.count,
-      outliers: found.indexes.map((index) => {
-        const value = values[index] as number;
+      outliers: rowsAt(found.indexes).map((index, at) => {
+        const value = values[found.indexes[at] as number] as number;
         const z = method === 'zscore' && { z: Number(((value - mean) / stdev).toFixed(2)) };
         return { row: table.body.rows[index] as number, value, ...z, ...describe(index) };
       }),

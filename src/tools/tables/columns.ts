@@ -1,13 +1,13 @@
 import { clip } from '../../core/text.js';
-import type { Body, Cells } from './body.js';
+import type { Body, Storing } from './body.js';
+import type { Cells, Numbers, Values } from './cells.js';
 import { type DateOrder, isDate, isoDate, orderShown } from './dates.js';
 import { isMissing, Kind } from './numbers.js';
 import type { ReadOptions } from './options.js';
-import type { CellType } from './sample.js';
 
 export type Reading =
   /** `values` has NaN where a cell is missing, or is one of the `strays` that hold words. */
-  | { type: 'number'; values: Float32Array | Float64Array; kinds: Uint8Array; strays: number; unit?: string }
+  | { type: 'number'; readonly values: Values; numbers(): Numbers; kinds: Uint8Array; strays: number; unit?: string }
   | { type: 'date'; order: DateOrder }
   /** With `ambiguous`, the values are numbers or dates that must not be used until `why` is dealt with. */
   | { type: 'text'; why: string; ambiguous?: true }
@@ -102,7 +102,7 @@ export function settleDecimals(body: Body, given: ReadOptions['decimal']): Map<n
     if (!cells || !tally || !hasOpenMarks(tally)) return;
     const own = markShown([tally]);
     const mark = own === '.' || own === ',' ? own : (given ?? own ?? fileMark ?? implied[column] ?? implied[grouper]);
-    const { kinds, values } = cells;
+    const { kinds } = cells;
     if (mark !== '.' && mark !== ',') {
       const index = kinds.findIndex((kind) => kind === Kind.pointOrGroup || kind === Kind.commaOrGroup);
       const text = body.read(index).text(column);
@@ -114,6 +114,7 @@ export function settleDecimals(body: Body, given: ReadOptions['decimal']): Map<n
     }
     const grouping = groupingKind(mark);
     if (tally[grouping] === 0) return;
+    const { values } = cells;
     for (let index = 0; index < body.length; index++) {
       if (kinds[index] === grouping) values[index] = Math.round((values[index] as number) * 1000);
     }
@@ -146,8 +147,18 @@ export function readNumbers(body: Body, column: number, name: string, ambiguity:
       ambiguous: true,
     };
   }
-  const [values, kinds] = [cells.values.subarray(0, body.length), cells.kinds.subarray(0, body.length)];
-  return { type: 'number', values, kinds, strays: tally[Kind.text], ...(units[0] && { unit: units[0] }) };
+  let values: Values | undefined;
+  return {
+    type: 'number',
+    get values(): Values {
+      values ??= cells.values.subarray(0, body.length);
+      return values;
+    },
+    numbers: () => cells.numbers(body.length),
+    kinds: cells.kinds.subarray(0, body.length),
+    strays: tally[Kind.text],
+    ...(units[0] && { unit: units[0] }),
+  };
 }
 
 /** Up to a thousand of a column's values, from all over the table. */
@@ -162,7 +173,7 @@ function spread(body: Body, column: number): string[] {
 export function readWords(
   body: Body,
   column: number,
-  guess: CellType | undefined,
+  guess: Storing | undefined,
   given: DateOrder | undefined,
 ): Reading | undefined {
   if (guess === 'text') return undefined;

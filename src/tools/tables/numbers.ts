@@ -16,8 +16,13 @@ export const Kind = {
 } as const;
 export type Kind = (typeof Kind)[keyof typeof Kind];
 
+/** 1 for the kinds from `plain` to `commaOrGroup`. It takes no branch, which the processor would guess wrong among gaps. */
+export function numericBit(kind: number): number {
+  return (0b111110 >> kind) & 1;
+}
+
 export function isNumeric(kind: number): boolean {
-  return kind >= Kind.plain && kind <= Kind.commaOrGroup;
+  return numericBit(kind) === 1;
 }
 
 const SPACE = 32;

@@ -1,5 +1,5 @@
 // NaN stands for a missing value throughout.
-type Values = Float32Array | Float64Array;
+import type { Values } from './cells.js';
 
 export interface Moments {
   count: number;

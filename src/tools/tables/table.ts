@@ -2,7 +2,7 @@ import { nearest } from '../../core/nearest.js';
 import { clip } from '../../core/text.js';
 import { guessOf } from '../decode.js';
 import { ToolError } from '../errors.js';
-import { Body } from './body.js';
+import { Body, type Storing } from './body.js';
 import { type Column, type Reading, readNumbers, readWords, settleDecimals } from './columns.js';
 import { Cursor } from './cursor.js';
 import { isoDate } from './dates.js';
@@ -86,7 +86,8 @@ export function tableOf(grid: Grid, label: string, options: ReadOptions): Table 
       numbers && numbers.type !== 'text'
         ? numbers
         : (readWords(body, index, types[index] ?? 'text', options.dateOrder) ?? numbers);
-    return { name, index, ...(reading ?? { type: 'text', why: 'it holds text' }) };
+    // Not spread, which would unpack a sparse column.
+    return Object.assign(reading ?? ({ type: 'text', why: 'it holds text' } as const), { name, index });
   });
   const notes = [...(grid.notes ?? []), ...notesOn(header, scanned, body, totals, options)];
   return { label, grid, headerRow: header.row?.row ?? 0, columns, body, skipped: skipped.list(), notes };
@@ -141,10 +142,11 @@ function widthOf(header: Header, sample: Row[], shape: Shape, grid: Grid): numbe
 }
 
 /** Words and dates are not parsed for every row, unless the sample is too thin to tell. */
-function storedAs(column: number, sample: Row[], shape: Shape): CellType {
+function storedAs(column: number, sample: Row[], shape: Shape): Storing {
   const count = (type: CellType): number => sample.filter((row) => row.types[column] === type).length;
   const type = shape.types[column] ?? 'blank';
-  if (type === 'number' || type === 'blank' || count(type) < 20) return 'number';
+  if (type === 'number' || type === 'blank' || count(type) < 20)
+    return count('number') * 2 < sample.length ? 'sparse' : 'number';
   return type === 'text' && count('date') > 0 ? 'date' : type;
 }
 

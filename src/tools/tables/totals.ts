@@ -1,4 +1,5 @@
 import type { Body } from './body.js';
+import type { Values } from './cells.js';
 import type { Cursor } from './cursor.js';
 import type { Shape } from './sample.js';
 
@@ -60,7 +61,7 @@ export function confirmTotals(body: Body, shape: Shape, labelled: number[]): num
   const last = body.length - 1;
   const candidates = labelled.at(-1) === last || last < 2 ? labelled : [...labelled, last];
   const columns = body.cells.flatMap((cells, column) =>
-    cells && shape.types[column] === 'number' ? [{ values: cells.values, section: 0, all: 0 }] : [],
+    cells && shape.types[column] === 'number' ? [{ cells, section: 0, all: 0 }] : [],
   );
   const totals: number[] = [];
   let from = 0;
@@ -78,13 +79,13 @@ export function confirmTotals(body: Body, shape: Shape, labelled: number[]): num
     let figures = 0;
     let sums = 0;
     for (const column of columns) {
-      const sum = sumOf(column.values, from, index);
+      const sum = sumOf(column.cells.values, from, index);
       column.section += sum;
       column.all += sum;
-      const value = column.values[index] as number;
+      const value = column.cells.values[index] as number;
       if (!value) continue;
       figures++;
-      const parts = index === 0 ? [sumOf(column.values, 1, body.length)] : [column.section, column.all];
+      const parts = index === 0 ? [sumOf(column.cells.values, 1, body.length)] : [column.section, column.all];
       if (parts.some((part) => Math.abs(part - value) <= Math.abs(value) * (label === 'exact' ? 1e-3 : 1e-9))) sums++;
     }
     const addsUp = sums > 0 && sums * 2 >= figures && (label === 'exact' || bare || sectionRows > 1);
@@ -104,7 +105,7 @@ export function confirmTotals(body: Body, shape: Shape, labelled: number[]): num
   return totals;
 }
 
-function sumOf(values: Float32Array | Float64Array, from: number, to: number): number {
+function sumOf(values: Values, from: number, to: number): number {
   let sum = 0;
   for (let index = from; index < to; index++) sum += values[index] || 0;
   return sum;

@@ -89,3 +89,29 @@ it('finds the quartiles that sorting finds', () => {
   );
   fc.assert(property, { seed: 5, numRuns: 100 });
 });
+
+it('finds the same rows in a column that is mostly gaps, whatever else the file holds', async () => {
+  const cell = fc.oneof(
+    { weight: 5, arbitrary: fc.constantFrom('', '', '', 'NA', ' ') },
+    { weight: 2, arbitrary: fc.integer({ min: -9999, max: 9999 }).map((cents) => (cents / 100).toFixed(2)) },
+  );
+  const endings = fc.constantFrom('', 'Source: the shop\n', 'Total,,\n');
+  const property = fc.asyncProperty(fc.array(cell, { minLength: 30, maxLength: 90 }), endings, async (some, ending) => {
+    const cells = [...some, '1.5', '2.5', '-3.5', '4.5', '9000.5'];
+    // A space after a name makes the fast lane give the row up halfway.
+    const rows = cells.map((text, at) => `Shop ${at},${text},${at % 7 ? 'open' : 'shut '}\n`);
+    const args = {
+      path: file(`shop,sales,state\n${rows.join('')}${ending}`),
+      method: 'iqr',
+      threshold: 0.1,
+      limit: 99,
+    };
+    const [{ count, outliers, outlierCount }] = (await call('detect_anomalies', args)).columns;
+    expect(count).toBe(cells.filter((text) => /\d/.test(text)).length);
+    expect(outliers[0]).toMatchObject({ row: cells.length + 1, value: 9000.5 });
+    expect(outliers).toHaveLength(outlierCount);
+    for (const { row, value, label } of outliers)
+      expect([value, label]).toEqual([Number(cells[row - 2]), `Shop ${row - 2}`]);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 40 });
+});
