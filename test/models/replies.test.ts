@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { toolGuide } from '../../src/models/tool-guide.js';
 import {
   after,
   BRIEF,
@@ -271,6 +272,15 @@ describe('the responses protocol', () => {
 describe('the json protocol', () => {
   const model = provider.model({ api: 'json' });
   const action = '{"action": "lookup", "params": {"w": "a}"}}';
+
+  it('lists params with their limits, since a small model sends a schema back as its params', () => {
+    const note = { type: 'object', properties: { text: { type: 'string', maxLength: 9 } }, required: ['text'] };
+    const notes = { type: 'array', items: note, minItems: 1, description: 'One each' };
+    const parameters = { type: 'object', properties: { notes }, additionalProperties: false };
+    expect(toolGuide([{ name: 'save', description: 'Saves.', parameters }], false)).toContain(
+      'save: Saves.\n- notes (optional, array of objects, minItems 1): One each\n  - text (required, string, maxLength 9)\n\n',
+    );
+  });
 
   it.each([
     action,
