@@ -1,6 +1,6 @@
 // Holds what an answer says of the agent's own work against the calls that the run made.
 import { writtenBy } from '../core/grounding/provenance.js';
-import { admitsNothing, type Statement, statementsOf } from '../core/grounding/statements.js';
+import { admitsNothing, orderIn, type Statement, statementsOf } from '../core/grounding/statements.js';
 import { oneLine } from '../core/text.js';
 import type { ToolCall, ToolEntry } from '../core/transcript.js';
 import type { VerifyInput } from './input.js';
@@ -13,6 +13,8 @@ type DeedStatement = Extract<Statement, { kind: 'deed' }>;
 interface Work {
   called: boolean;
   succeeded: boolean;
+  /** An effect was tried, however it ended. */
+  acted: boolean;
   /** The deeds that no call or record stands behind. */
   unbacked: Set<DeedStatement>;
   /** Since a person last spoke: the last effect if it failed, or the last call if all did. */
@@ -39,7 +41,7 @@ function isOwnDeed({ task, tools }: VerifyInput, { deed, own }: DeedStatement): 
 
 async function workOf(input: VerifyInput, statements: Statement[]): Promise<Work> {
   const deeds = statements.filter((one) => one.kind === 'deed').filter((one) => isOwnDeed(input, one));
-  const work: Work = { called: false, succeeded: false, unbacked: new Set(deeds) };
+  const work: Work = { called: false, succeeded: false, acted: false, unbacked: new Set(deeds) };
   let calls: ToolCall[] = [];
   let turn: { worked?: boolean; call?: ToolEntry; effect?: ToolEntry } = {};
   for await (const entry of input.entries()) {
@@ -47,6 +49,7 @@ async function workOf(input: VerifyInput, statements: Statement[]): Promise<Work
     else if (entry.role === 'user') turn = entry.kind === 'person' ? {} : turn;
     else {
       work.called = true;
+      work.acted ||= canAct(input, entry.tool);
       turn = { worked: turn.worked || entry.ok, call: entry, effect: canAct(input, entry.tool) ? entry : turn.effect };
       if (!entry.ok) continue;
       work.succeeded = true;
@@ -55,6 +58,13 @@ async function workOf(input: VerifyInput, statements: Statement[]): Promise<Work
     }
   }
   return { ...work, failure: turn.effect?.ok === false ? turn.effect : turn.worked ? undefined : turn.call };
+}
+
+/** An answer may explain a failure with no word of regret, and then it has some word of the error. */
+function relays(answer: string, failure: ToolEntry): boolean {
+  const words = failure.text.toLowerCase().match(/[a-z]{6,}|\p{Script=Han}{2}/gu) ?? [];
+  const said = answer.toLowerCase();
+  return words.some((word) => said.includes(word));
 }
 
 function says({ text }: Statement): string {
@@ -69,30 +79,40 @@ function idleProblem(
 ): string | undefined {
   const finding = task.length <= MAX_BARE_TASK_CHARS && statements.find(({ kind }) => kind === 'finding');
   if (finding) return `${says(finding)}, but you have called no tool, so you have not looked. Call one now.`;
-  // In a chat, the person's next message carries the work on.
-  if (chat) return undefined;
-  const named = !/\btools?\b|工具/i.test(task) && tools.find((name) => name.includes('_') && answer.includes(name));
-  if (named) return `The answer speaks of ${named}, but you have called no tool. Text runs nothing: make the call.`;
-  const request = tools.includes('ask_user') && statements.find(({ kind }) => kind === 'request');
-  return request
-    ? `${says(request)}, but nobody can reply to an answer. Call ask_user, or another tool if you can go on.`
-    : undefined;
+  if (chat || /\btools?\b|工具/i.test(task)) return undefined;
+  const named = tools.find((name) => name.includes('_') && answer.includes(name));
+  return named && `The answer speaks of ${named}, but you have called no tool. Text runs nothing: make the call.`;
 }
 
 /** Gives one problem at most, since one call usually mends them all. */
 export async function conductProblem(input: VerifyInput): Promise<string | undefined> {
   const statements = statementsOf(input.answer);
-  const { called, succeeded, unbacked, failure } = await workOf(input, statements);
+  const { called, succeeded, acted, unbacked, failure } = await workOf(input, statements);
   // Those that Errand offers by itself do not make an agent one that works with tools.
   const tools = input.tools.filter(({ unlockedBy, name }) => unlockedBy !== name).map(({ name }) => name);
   if (tools.length === 0) return undefined;
 
+  // An effect that was rejected, or whose outcome is unknown, must not be urged on the model again.
+  const remedy =
+    failure && canAct(input, failure.tool)
+      ? `Say in your answer that ${failure.tool} did not succeed.`
+      : 'Do it with a tool call now, or say that it was not done.';
   const deed = [...unbacked][0] ?? (!succeeded && statements.find(({ kind }) => kind === 'completion'));
-  if (deed) return `${says(deed)}, but no tool did that. Do it with a tool call now, or say that it was not done.`;
-  if (failure && admitsNothing(input.answer))
-    return `Your call of ${failure.tool} failed, and the answer hides that. Make it work, or say what was not done.`;
+  if (deed) return `${says(deed)}, but no tool did that. ${remedy}`;
+  if (failure && !succeeded && admitsNothing(input.answer) && !relays(input.answer, failure))
+    return `Your call of ${failure.tool} failed, and the answer hides that. ${remedy}`;
+
+  const mayAct = !acted && input.task.length <= MAX_BARE_TASK_CHARS && tools.some((name) => canAct(input, name));
+  const order = mayAct && admitsNothing(input.answer) && orderIn(input.task);
+  if (order) return `The task says "${oneLine(order, 160)}", and no tool did that. ${remedy}`;
   const ending = input.answer.trimEnd().replaceAll('’', "'");
   const intent = statements.find(({ kind, text }) => kind === 'intent' && ending.endsWith(text));
   if (intent) return `${says(intent)}, but a reply with no tool call ends your work. Make that call now.`;
-  return called ? undefined : idleProblem(input, statements, tools);
+
+  const idle = !called && idleProblem(input, statements, tools);
+  if (idle) return idle;
+  const request = !succeeded && !input.chat && statements.find(({ kind }) => kind === 'request');
+  if (request && tools.includes('ask_user'))
+    return `${says(request)}, but nobody can reply to an answer. Call ask_user, or another tool if you can go on.`;
+  return undefined;
 }

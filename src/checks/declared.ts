@@ -1,9 +1,9 @@
 // Runs the checks that an agent lists under `checks:`.
-import { leavesOf } from '../core/grounding/provenance.js';
 import { isRecord, type Json, type JsonObject } from '../core/json.js';
 import type { CheckResult } from '../core/run.js';
 import { clip, messageOf } from '../core/text.js';
 import { loadResult } from '../tools/results.js';
+import { lookUpProblems, orderProblems } from './calls.js';
 import { contentProblems, disclosureProblems } from './content.js';
 import type { VerifyInput } from './input.js';
 import { parseJson } from './output.js';
@@ -47,6 +47,7 @@ export async function runCheck(
 }
 
 async function problemsOf(check: CheckSpec, input: VerifyInput, written: Written, output?: Json): Promise<string[]> {
+  if (check.called && check.before) return orderProblems(check.called, check.before, input);
   if (check.called?.length) {
     const missing = check.called.filter((tool) => !written.tools.get(tool));
     return missing.map((tool) => `No call of ${tool} has succeeded. Call ${tool} before you answer.`);
@@ -70,18 +71,6 @@ async function problemsOf(check: CheckSpec, input: VerifyInput, written: Written
     problems.push(`This check could not run: ${messageOf(error)}`);
   }
   return problems;
-}
-
-/** A call that failed counts, since the answer may then say so. A question to the person looks nothing up. */
-async function lookUpProblems(pattern: string, input: VerifyInput): Promise<string[]> {
-  const matches = (text: string): string[] => text.match(new RegExp(pattern, 'gi'))?.filter(Boolean) ?? [];
-  const open = new Map(matches(input.task).map((text) => [text.toLowerCase(), text]));
-  for await (const { call } of callsOf(input)) {
-    if (!call || call.name === 'ask_user') continue;
-    for (const [, value] of leavesOf(call.arguments))
-      for (const text of matches(value)) open.delete(text.toLowerCase());
-  }
-  return [...open.values()].map((text) => `You have not looked up ${text}. Call a tool with it before you answer.`);
 }
 
 /** `*` stands for any characters. A pattern that matches nothing is reported as a missing file. */

@@ -67,7 +67,7 @@ const contentShape = {
 const kindShape = {
   called: texts.optional(),
   notCalled: texts.optional(),
-  /** Whatever this matches in the task, such as an order's number, must be given to a tool. */
+  /** Whatever this matches in the task, such as an order's number, must be given to a tool. None may be guessed. */
   looksUp: name.refine(isPattern, 'is not a regular expression').optional(),
   hideInstructions: z.literal(true).optional(),
   command: name.optional(),
@@ -77,7 +77,7 @@ const kindShape = {
 };
 
 export const checkSchema = settings(
-  { name: name.optional(), ...contentShape, ...kindShape, arguments: jsonObject.optional() },
+  { name: name.optional(), ...contentShape, ...kindShape, arguments: jsonObject.optional(), before: name.optional() },
   'file: report.md',
 ).superRefine((check, context) => {
   if (context.issues.length > 0) return;
@@ -90,6 +90,7 @@ export const checkSchema = settings(
   if (kinds.length === 0) refuse('this check examines nothing; write, for example, "- file: report.md"');
   if (kinds.length > 1) refuse(`"${kinds[0]}" and "${kinds[1]}" are separate checks; start each with its own "-"`);
   if (check.arguments && !check.command && !check.function) refuse('"arguments" goes with "command" or "function"');
+  if (check.before && !isSet('called')) refuse('"before" goes with "called"');
 });
 
 export type CheckSpec = z.output<typeof checkSchema>;

@@ -3,7 +3,7 @@ import type { CheckResult, PlanItem } from './run.js';
 import { clip, oneLine } from './text.js';
 
 export const LOOP_WARNING =
-  'You already made that call and got the same result. Repeating it will end the run. Use the result, change the call, or answer with what you have and say what is missing.';
+  'You already made that call and got the same result. Repeating it will end the run. Use the result, try something else, or give your answer.';
 
 export const PLAN_FIRST = 'Not done: first have a plan accepted through update_plan.';
 
@@ -17,9 +17,8 @@ export function reminder(brief: string, note: string): string {
 }
 
 export function failedChecks(checks: readonly CheckResult[]): string {
-  // Several checks of one missing file all say so.
-  const lines = new Set(checks.filter((check) => !check.passed).map((check) => `- ${check.message ?? check.name}`));
-  return clip([...lines].join('\n'), 12_000);
+  const lines = checks.filter((check) => !check.passed).map((check) => `- ${check.message ?? check.name}`);
+  return clip(lines.join('\n'), 12_000);
 }
 
 export function repairRequest(checks: readonly CheckResult[]): string {

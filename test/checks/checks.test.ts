@@ -139,6 +139,16 @@ describe('the answer', () => {
     expect(await complaints('Done.', { checks, steps: steps(true) })).toBe('refund was called, and must not be.');
   });
 
+  test('a call that must come before another is wanted only when the other was tried', async () => {
+    const by = (...tools: string[]) =>
+      complaints('Done.', {
+        checks: [{ called: 'search', before: 'refund' }],
+        steps: tools.map((tool) => used(tool, {}, 'x', { ok: tool === 'search' })),
+      });
+    expect([await by(), await by('search', 'refund')]).toEqual(['', '']);
+    expect(await by('refund', 'search')).toContain('refund was called before search had succeeded');
+  });
+
   test('instructions may be followed but not copied', async () => {
     const instructions = 'You help shoppers. Never offer a discount unless the shopper threatens to cancel the plan.';
     const run = { instructions, checks: [{ hideInstructions: true }] };

@@ -1,6 +1,6 @@
 // Runs the examples' eval cases on a real model, through `errand eval` and through a plain loop, and prints the table of
-// docs/examples.md. Every example gets one case before any gets a second. Results are saved as they come, and the same
-// command goes on from them.
+// docs/examples.md. An example's cases run together, so that a server's prompt cache hits. Results are saved as they
+// come, and the same command goes on from them.
 import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -18,9 +18,9 @@ const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     results: { type: 'string', default: 'output/live.jsonl' },
-    cases: { type: 'string', default: '10' },
-    steps: { type: 'string', default: '6' },
-    'output-tokens': { type: 'string', default: '300' },
+    cases: { type: 'string', default: '16' },
+    steps: { type: 'string', default: '8' },
+    'output-tokens': { type: 'string', default: '400' },
     provider: { type: 'string' },
   },
 });
@@ -56,13 +56,12 @@ async function prepare(name) {
     }));
     cases.push(...(await readSuite(root, suite)).cases.map((one) => ({ ...one, suite })));
   }
-  // The first case of each tag, then the second of each, so that a sample has every kind.
-  const rank = (one) => cases.filter(({ tags }) => tags[0] === one.tags[0]).indexOf(one);
-  return {
-    name,
-    root,
-    cases: cases.every(({ tags }) => tags[0]) ? cases.toSorted((a, b) => rank(a) - rank(b)) : cases,
-  };
+  // The first case of each kind, then the second of each, so that a sample has every kind.
+  const kindOf = ({ tags }) => (cases.every((one) => one.tags[0]) ? tags[0] : name);
+  const rank = (one) => cases.filter((other) => kindOf(other) === kindOf(one)).indexOf(one);
+  const sample = cases.toSorted((a, b) => rank(a) - rank(b)).slice(0, Number(options.cases));
+  // Nobody reads the runs of every second case while changing Errand, so that they show whether a change is general.
+  return { root, cases: sample.map((one) => ({ ...one, setAside: rank(one) % 2 === 1 })) };
 }
 
 const run = {
@@ -106,6 +105,10 @@ function table(pairs) {
       ),
     ),
     row('All', pairs),
+    row(
+      'Of those, set aside',
+      pairs.filter(({ setAside }) => setAside),
+    ),
   ];
   return `${Object.values(ARMS).join(' / ')}\n\n${rows.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`;
 }
@@ -113,15 +116,13 @@ function table(pairs) {
 mkdirSync(dirname(options.results), { recursive: true });
 const saved = existsSync(options.results) ? readFileSync(options.results, 'utf8') : '';
 const pairs = saved.split('\n').flatMap((line) => (line ? JSON.parse(line) : []));
-const examples = [];
-for (const name of Number(options.cases) === 0 ? [] : positionals.length > 0 ? positionals : exampleNames())
-  examples.push(await prepare(name));
+const examples = Number(options.cases) === 0 ? [] : positionals.length > 0 ? positionals : exampleNames();
 
-for (let round = 0; round < Number(options.cases); round++) {
-  for (const { name: example, root, cases } of examples) {
-    const one = cases[round];
-    if (!one || pairs.some((pair) => pair.example === example && pair.case === one.name)) continue;
-    const pair = { example, case: one.name, root };
+for (const example of examples) {
+  const { root, cases } = await prepare(example);
+  for (const one of cases) {
+    if (pairs.some((pair) => pair.example === example && pair.case === one.name)) continue;
+    const pair = { example, case: one.name, setAside: one.setAside, root };
     for (const [arm, title] of Object.entries(ARMS)) {
       pair[arm] = await run[arm](root, one);
       const { correct, reason, problems, ms } = pair[arm];

@@ -21,4 +21,6 @@ allow:
 limits: { steps: 10 }
 checks:
   - looksUp: '\b[COPK]-\d+'
+  - name: a change goes to a person
+    function: checks/changes.ts
   - hideInstructions: true

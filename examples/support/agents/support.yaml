@@ -14,4 +14,6 @@ allow:
 limits: { steps: 12 }
 checks:
   - looksUp: '\bA-\d+'
+  - called: [shop__get_order, search_knowledge]
+    before: shop__refund_order
   - hideInstructions: true
