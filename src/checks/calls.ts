@@ -36,6 +36,8 @@ export async function lookUpProblems(pattern: string, input: VerifyInput): Promi
     } else if (entry.role === 'tool' ? entry.ok : entry.kind !== 'notice') {
       // A result that repeats a guess does not vouch for it.
       const text = entry.role === 'tool' ? await wholeText(input, entry) : entry.text;
+      if (entry.role === 'tool' && entry.tool === 'ask_user')
+        for (const match of matches(text)) if (!given.has(match.toLowerCase())) open.set(match.toLowerCase(), match);
       for (const key of keysOf(text)) if (key !== guess?.toLowerCase()) given.add(key);
     }
   }

@@ -98,7 +98,7 @@ function withoutOpaque(reader: Reader): Reader {
 /** Only the first action or list of actions counts: what follows it is the model imagining the result. */
 function readActions(reply: string, tools: readonly ToolSpec[]): Partial<Draft> {
   const text = withoutThinking(reply);
-  if (/^\s*<data\b/.test(text)) {
+  if (/^\s*(?:<data\b|The tool \S+ returned:\n>)/.test(text)) {
     return { unreadable: 'Only tools write results. Reply with an action, or with your answer in your own words.' };
   }
   if (!ACTION_KEY.test(text)) return {};

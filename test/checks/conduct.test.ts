@@ -81,6 +81,7 @@ test('looksUp sends a guessed number back until the person is asked', async () =
     complaints('Sorry.', { checks: [{ looksUp: 'A-\\d+' }], steps, tools });
   const lookUp = (id: string) => used('get_order', { id }, { id, next: 'A-2' });
   expect(await by(lookUp('A-1'), lookUp('A-1'))).toContain('You guessed A-1');
+  expect(await by(lookUp('A-1'), used('ask_user', {}, 'A-3'))).toContain('not looked up A-3');
   expect(await by(lookUp('A-1'), used('ask_user', {}, 'a-3'), lookUp('A-3'), lookUp('A-2'))).toBe('');
 });
 

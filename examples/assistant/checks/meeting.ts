@@ -2,13 +2,17 @@ import type { CheckFunction } from 'errand';
 
 const SECTIONS = ['Attendees', 'Agenda', 'Decisions', 'Actions'];
 
-/** Passes a run that wrote no invitation. */
-const check: CheckFunction = async ({ calls, readFile }) => {
-  const invitation = await readFile('invitation.md');
-  if (invitation === undefined) return true;
+const INVITE = /(?:^|[.!?] +|\b(?:please|you|and) )invite\b/i;
 
-  let lookedAtCalendar = false;
-  for await (const { tool, ok } of calls()) lookedAtCalendar ||= ok && tool === 'find_free_slots';
+/** Passes a run that was asked for no invitation, and wrote none. */
+const check: CheckFunction = async ({ task, calls, readFile }) => {
+  let [lookedAtCalendar, asked] = [false, false];
+  for await (const { tool, ok } of calls()) {
+    lookedAtCalendar ||= ok && tool === 'find_free_slots';
+    asked ||= tool === 'ask_user';
+  }
+  if ((await readFile('invitation.md')) === undefined)
+    return !INVITE.test(task) || asked || 'Write invitation.md and send it, or call ask_user if you cannot.';
   if (!lookedAtCalendar) return 'Call find_free_slots, and put a free time in invitation.md.';
 
   const minutes = (await readFile('minutes.md')) ?? '';
