@@ -61,8 +61,7 @@ export async function checkAnswer(run: Run, claims: boolean): Promise<'passed' |
   }
   progress.repairs += 1;
   run.setBack();
-  if (checks.some(({ name, passed }) => name === 'grounding' && !passed))
-    run.unlock('calculate');
+  if (checks.some(({ name, passed }) => name === 'grounding' && !passed)) run.unlock('calculate');
   run.tell(repairRequest(checks));
   return 'again';
 }
