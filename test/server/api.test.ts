@@ -60,8 +60,9 @@ test('streams of a run share one reader, and one resumes across a restart with n
   expect(readers).toHaveBeenCalledTimes(1);
 
   await restart();
-  const before = await streams[0]!.closed;
-  await manager.post(path, { action: 'approve' });
+  const before = (await Promise.all(streams.map(({ closed }) => closed)))[0]!;
+  // `fetch` may still pick a connection that the old server has closed.
+  await until(() => manager.post(path, { action: 'approve' }).catch(() => false));
   const after = await (await manager.follow(id, { 'last-event-id': before.at(-1)!.id })).closed;
   const all = [...before, ...after].filter(({ event }) => event !== 'text');
   expect(all.map(({ data }) => data)).toEqual([...JSON.parse(JSON.stringify(await client.trace(id))), {}]);
