@@ -24,11 +24,7 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
   const fit = input.outputSchema && (await fitSchema(findJson(input.answer), input.outputSchema));
   if (fit) checks.push(codeResult('output', fit.ok ? [] : [`The answer ${fit.message}`]));
   const output = fit?.ok ? fit.value : undefined;
-  for (const check of declared.filter(({ ask }) => !ask)) {
-    const result = await runCheck(check, input, written, output);
-    // Every check of a missing file says the same, and the model need hear it once.
-    if (result.passed || !checks.some(({ message }) => message === result.message)) checks.push(result);
-  }
+  for (const check of declared) if (!check.ask) checks.push(await runCheck(check, input, written, output));
   const { citations, ungrounded, ...truthful } = await checkTruthful(input, written, output);
   checks.push(...truthful.checks);
   const examined = checks.length > 0;

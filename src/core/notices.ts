@@ -16,17 +16,18 @@ export function reminder(brief: string, note: string): string {
   return `A reminder, which needs no reply. ${goal.startsWith('Goal:') ? goal : `Goal: ${goal}`}\n${note}`;
 }
 
-export function failedChecks(checks: readonly CheckResult[]): string {
+/** Every check of a missing file says the same, so each message comes once unless `repeats` is set. */
+export function failedChecks(checks: readonly CheckResult[], repeats = false): string {
   const lines = checks.filter((check) => !check.passed).map((check) => `- ${check.message ?? check.name}`);
-  return clip(lines.join('\n'), 12_000);
+  return clip((repeats ? lines : [...new Set(lines)]).join('\n'), 12_000);
 }
 
-export function repairRequest(checks: readonly CheckResult[]): string {
-  return `Your answer was not accepted. These checks failed:\n${failedChecks(checks)}\nFix each one, with tools where needed, then give your whole answer again.`;
+export function repairRequest(checks: readonly CheckResult[], repeats: boolean): string {
+  return `Your answer was not accepted. These checks failed:\n${failedChecks(checks, repeats)}\nFix each one, with tools where needed, then give your whole answer again.`;
 }
 
 export function stepCritique(checks: readonly CheckResult[]): string {
-  return `A review of your last step found:\n${failedChecks(checks)}`;
+  return `A review of your last step found:\n${failedChecks(checks, true)}`;
 }
 
 export function rejected(by: string, reason: string | undefined): string {

@@ -62,7 +62,7 @@ export async function checkAnswer(run: Run, claims: boolean): Promise<'passed' |
   progress.repairs += 1;
   run.setBack();
   if (checks.some(({ name, passed }) => name === 'grounding' && !passed)) run.unlock('calculate');
-  run.tell(repairRequest(checks));
+  run.tell(repairRequest(checks, !patched('each-failure-once')));
   return 'again';
 }
 

@@ -88,4 +88,5 @@ test('looksUp sends a guessed number back until the person is asked', async () =
 test('a missing file is reported once, however many checks read it', async () => {
   const { checks } = await verdictOf('Done.', { checks: [{ file: 'a.md' }, { file: 'a.md', sections: 'Summary' }] });
   expect(failedChecks(checks).match(/does not exist/g)).toHaveLength(1);
+  expect(checks.filter(({ passed }) => !passed)).toHaveLength(2);
 });

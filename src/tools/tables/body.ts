@@ -87,6 +87,6 @@ export class Body {
     const capacity = Math.min(used * 2, LIMITS.rows, Math.ceil(LIMITS.cells / this.cells.length));
     this.positions = grown(this.positions, reserve(Uint32Array, capacity));
     this.rows = grown(this.rows, reserve(Uint32Array, capacity));
-    for (const cells of this.cells) cells?.grow(used, capacity);
+    for (const cells of this.cells) cells?.grow(capacity);
   }
 }

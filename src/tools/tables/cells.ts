@@ -86,10 +86,10 @@ export class Cells {
     return this.wide;
   }
 
-  grow(used: number, capacity: number): void {
+  grow(capacity: number): void {
     this.kinds = grown(this.kinds, reserve(Uint8Array, capacity));
     if (this.wide) this.wide = grown(this.wide, reserve(Float64Array, capacity));
-    else this.narrow = grown(this.narrow.subarray(0, used), reserve(Float32Array, capacity));
+    else this.narrow = grown(this.narrow, reserve(Float32Array, capacity));
   }
 }
 
@@ -123,9 +123,9 @@ export class SparseCells extends Cells {
     this.rows = index + 1;
   }
 
-  override grow(_used: number, capacity: number): void {
+  override grow(capacity: number): void {
     this.packed &&= grown(this.packed.subarray(0, this.count), reserve(Float64Array, capacity));
-    super.grow(0, capacity);
+    super.grow(capacity);
   }
 
   /** Forgets the rows after the first `rows`, which turned out not to be data. */
