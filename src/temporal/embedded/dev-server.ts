@@ -24,6 +24,7 @@ const SETTINGS = {
 };
 const SEARCH_ATTRIBUTES = ['ErrandAgent', 'ErrandState'];
 const RETENTION = `${30 * 365 * 86_400}s`;
+const TIMER_SLACK_NS = 2_000_000;
 const START_TIMEOUT_MS = 60_000;
 const MAX_COMPLAINT = 100_000;
 /** How often the server rereads its namespaces: its own default, and what a new file gets. */
@@ -108,6 +109,16 @@ function tieToThisProcess(child: ChildProcess): void {
   child.once('exit', () => watcher.stdin.end('\n'));
 }
 
+/**
+ * Go's monitor thread wakes every 20 µs while the server works, which took a quarter of its CPU on a virtual machine.
+ * Linux lets a process's timers be late by its slack, so that the thread wakes far less often.
+ */
+function withTimerSlack(command: string, args: string[]): [string, string[]] {
+  if (process.platform !== 'linux') return [command, args];
+  const script = `echo ${TIMER_SLACK_NS} 2>/dev/null >/proc/self/timerslack_ns; exec "$0" "$@"`;
+  return ['/bin/sh', ['-c', script, command, ...args]];
+}
+
 function flags(name: string, values: string[]): string[] {
   return values.flatMap((value) => [name, value]);
 }
@@ -131,8 +142,7 @@ async function launchServer(cli: string, options: DevServerOptions): Promise<Dev
   if (file) mkdirSync(dirname(file), { recursive: true });
   const settings = { ...SETTINGS, 'system.namespaceCacheRefreshInterval': `${refreshMs}ms`, ...options.settings };
   const child = spawn(
-    cli,
-    [
+    ...withTimerSlack(cli, [
       ...['server', 'start-dev', '--log-level', 'error', '--ip', LOOPBACK, '--port', `${port}`],
       ...['--http-port', `${httpPort}`, ...(uiPort ? ['--ui-port', `${uiPort}`] : ['--headless'])],
       ...(file ? ['--db-filename', file, ...flags('--sqlite-pragma', ['journal_mode=WAL', 'synchronous=FULL'])] : []),
@@ -144,7 +154,7 @@ async function launchServer(cli: string, options: DevServerOptions): Promise<Dev
         '--dynamic-config-value',
         Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`),
       ),
-    ],
+    ]),
     { stdio: ['ignore', 'ignore', 'pipe'], env: options.env, windowsHide: true },
   );
   tieToThisProcess(child);
