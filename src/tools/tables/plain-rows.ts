@@ -5,6 +5,9 @@ import type { Body } from './body.js';
 import { isNumeric, Kind, POWERS } from './numbers.js';
 import { mayLabelTotal } from './totals.js';
 
+// V8 takes a module's own constants for granted, but looks up an import or a declared function at each use.
+const { plain, point: withPoint, comma: withComma, pointOrGroup, commaOrGroup } = Kind;
+const TENS = POWERS;
 const LF = 10;
 const CR = 13;
 const SPACE = 32;
@@ -16,9 +19,9 @@ const ZERO = 48;
 const PLUS = 43;
 const LETTER_E = 101;
 
-function isDigit(byte: number | undefined): boolean {
+const isDigit = (byte: number | undefined): boolean => {
   return ((byte as number) - ZERO) >>> 0 < 10;
-}
+};
 
 /** Rows for one call. V8 compiles a function that is called often better than one that it catches in mid-loop. */
 const BATCH = 64;
@@ -27,22 +30,22 @@ const FOUR = 0x01010101;
 const HIGH_BITS = 0x80808080 | 0;
 
 /** The first place from `at` on that holds the byte in `marks`, or one up to CR. Four bytes are tested at once. */
-function nextMark(words: DataView, from: number, marks: number): number {
+const nextMark = (words: DataView, from: number, marks: number): number => {
   for (let at = from; ; at = (at + 4) | 0) {
     const word = words.getInt32(at, true);
     const other = word ^ marks;
     const found = (((other - FOUR) & ~other) | ((word - (CR + 1) * FOUR) & ~word)) & HIGH_BITS;
     if (found !== 0) return (at + ((31 - Math.clz32(found ^ (found - 1))) >> 3)) | 0;
   }
-}
+};
 
 /** The value of four digits, or -1 if any of the bytes is none. */
-function fourDigits(word: number): number {
+const fourDigits = (word: number): number => {
   const digits = word ^ (ZERO * FOUR);
   if ((((digits + 0x76 * FOUR) | digits) & HIGH_BITS) !== 0) return -1;
   const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
   return (Math.imul(pairs, 100) + (pairs >> 16)) & 0xffff;
-}
+};
 
 /** Just past the last line feed that a word can be read at, so that every scan below meets one. */
 export function laneEnd(bytes: Buffer): number {
@@ -119,7 +122,7 @@ function addBatch(body: Body, lane: Lane): number {
         let low = rough | 0;
         const lead = at - first;
         let decimals = 0;
-        let kind: Kind = Kind.plain;
+        let kind: Kind = plain;
         if (byte === POINT || byte === comma) {
           const point = byte === POINT;
           for (at++; ; at += 4) {
@@ -133,26 +136,26 @@ function addBatch(body: Body, lane: Lane): number {
             rough = rough * 10 + (byte - ZERO);
           }
           decimals = at - first - lead - 1;
-          if (decimals === 3 && lead <= 3 && !padded) kind = point ? Kind.pointOrGroup : Kind.commaOrGroup;
-          else kind = point ? Kind.point : Kind.comma;
+          if (decimals === 3 && lead <= 3 && !padded) kind = point ? pointOrGroup : commaOrGroup;
+          else kind = point ? withPoint : withComma;
         }
         const digits = lead + decimals;
         if ((byte | 32) === LETTER_E && lead === 1 && decimals > 0) {
           // An exponent as programs write it, such as e-05, only moves the point.
           const shift = ((bytes[at + 2] as number) - ZERO) * 10 + (bytes[at + 3] as number) - ZERO;
           const moved = bytes[at + 1] === MINUS ? decimals + shift : bytes[at + 1] === PLUS ? decimals - shift : -1;
-          if (isDigit(bytes[at + 2]) && isDigit(bytes[at + 3]) && moved >= 0 && moved < POWERS.length) {
+          if (isDigit(bytes[at + 2]) && isDigit(bytes[at + 3]) && moved >= 0 && moved < TENS.length) {
             decimals = moved;
-            kind = bytes[first + 1] === POINT ? Kind.point : Kind.comma;
+            kind = bytes[first + 1] === POINT ? withPoint : withComma;
             at += 4;
             byte = bytes[at] as number;
           }
         }
         let value = Number.NaN;
-        if ((byte === close || byte <= CR) && lead > 0 && !(padded && lead > 1) && lead < 16 && digits < 19) {
-          value = digits < 16 ? rough / (POWERS[decimals] as number) : longDecimal(rough, low, decimals);
+        if ((byte === close || byte <= CR) && lead > 0 && (lead === 1 || !padded) && lead < 16 && digits < 19) {
+          value = digits < 16 ? rough / (TENS[decimals] as number) : longDecimal(rough, low, decimals);
           value = value * (1 - 2 * minus) + 0;
-          if (bareNumbers && !quoted) kind = Kind.plain;
+          if (bareNumbers && !quoted) kind = plain;
           filled++;
         } else if (at === from && (byte === close || byte <= CR)) kind = Kind.missing;
         else {
@@ -185,21 +188,21 @@ function addBatch(body: Body, lane: Lane): number {
 }
 
 /** The nearest double to a decimal of 16 to 18 digits. */
-function longDecimal(upper: number, low: number, decimals: number): number {
+const longDecimal = (upper: number, low: number, decimals: number): number => {
   // The two parts add up to the digits exactly, so the rounding of their sum, and then of the quotient, can be put back.
   const lower = (low - (upper | 0)) | 0;
   const mantissa = upper + lower;
-  const power = POWERS[decimals] as number;
+  const power = TENS[decimals] as number;
   const quotient = mantissa / power;
   if (mantissa <= Number.MAX_SAFE_INTEGER) return quotient;
   const product = quotient * power;
   const remainder = mantissa - product - productError(quotient, power, product) + (lower - (mantissa - upper));
   return quotient + remainder / power;
-}
+};
 
 /** What rounding took from `a * b`, by Dekker's splitting of each factor in two. */
-function productError(a: number, b: number, product: number): number {
+const productError = (a: number, b: number, product: number): number => {
   const aHigh = a * 134_217_729 - (a * 134_217_729 - a);
   const bHigh = b * 134_217_729 - (b * 134_217_729 - b);
   return aHigh * bHigh - product + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
-}
+};

@@ -13,6 +13,11 @@ export interface Moments {
 const BUCKETS = 4096;
 const BLOCK = 256;
 
+/** V8 compiles a function that is called often better than one that it catches in mid-loop. */
+function inBlocks({ length }: Values, visit: (from: number, to: number) => void): void {
+  for (let from = 0; from < length; from += BLOCK) visit(from, Math.min(length, from + BLOCK));
+}
+
 /** Up to a thousand or two of the numbers, evenly spread and sorted. */
 function sampleOf(values: Values): Float64Array {
   const sample: number[] = [];
@@ -29,9 +34,7 @@ export function momentsOf(values: Values): Moments {
   const sample = sampleOf(values);
   const centre = sample[sample.length >> 1] ?? 0;
   const totals = Float64Array.of(0, 0, 0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY);
-  for (let from = 0; from < values.length; from += BLOCK) {
-    addMoments(totals, values, from, Math.min(values.length, from + BLOCK), centre);
-  }
+  inBlocks(values, (from, to) => addMoments(totals, values, from, to, centre));
   const [count = 0, sum = 0, squares = 0, min = 0, max = 0] = totals;
   const stdev = Math.sqrt(Math.max(0, squares - (sum * sum) / count) / (count - 1));
   return { count, mean: centre + sum / count, stdev, min, max };
@@ -77,60 +80,79 @@ export function quartilesOf(values: Values, count: number): number[] {
   });
 }
 
-/** The values of the given ranks. A histogram shows which few buckets hold them, and only those are sorted. */
+/** Values by bucket: how many, the least and the greatest. Buckets are `1 / scale` wide, and start at `origin`. */
+interface Histogram {
+  origin: number;
+  scale: number;
+  counts: Int32Array;
+  lows: Float64Array;
+  highs: Float64Array;
+}
+
+/** The values of the given ranks, in rising order. A histogram shows which few buckets hold them, and only those are sorted. */
 function valuesAt(values: Values, ranks: number[]): number[] {
   const sample = sampleOf(values);
   if (values.length < 2000) return ranks.map((rank) => sample[rank] as number);
   const [low, high] = [0.1, 0.9].map((share) => sample[Math.floor(sample.length * share)]) as [number, number];
   const span = high - low || Math.abs(low) * 1e-9 || 1e-9;
-  const from = low - span;
-  const scale = BUCKETS / (3 * span);
-  const { counts, lows, highs } = histogram(values, from, scale);
+  const counts = new Int32Array(BUCKETS);
+  const lows = new Float64Array(BUCKETS).fill(Number.POSITIVE_INFINITY);
+  const highs = new Float64Array(BUCKETS).fill(Number.NEGATIVE_INFINITY);
+  const histogram = { origin: low - span, scale: BUCKETS / (3 * span), counts, lows, highs };
+  inBlocks(values, (from, to) => addCounts(histogram, values, from, to));
   const places = ranks.map((rank) => {
     let [bucket, within] = [0, rank];
     while (within >= (counts[bucket] as number)) within -= counts[bucket++] as number;
     return { bucket, within };
   });
-  const mixed = [...new Set(places.map(({ bucket }) => bucket))].filter((bucket) => lows[bucket] !== highs[bucket]);
-  const members: (Float64Array | undefined)[] = Array.from({ length: BUCKETS });
-  for (const bucket of mixed) members[bucket] = new Float64Array(counts[bucket] as number);
-  if (mixed.length > 0) gather(values, from, scale, members);
-  for (const bucket of mixed) members[bucket]?.sort();
-  return places.map(({ bucket, within }) => (members[bucket]?.[within] ?? lows[bucket]) as number);
+  // The members of the wanted buckets go side by side. For any other bucket the place is -1.
+  const starts = new Int32Array(BUCKETS).fill(-1);
+  let size = 0;
+  for (const { bucket } of places) {
+    if (starts[bucket] !== -1 || lows[bucket] === highs[bucket]) continue;
+    starts[bucket] = size;
+    size += counts[bucket] as number;
+  }
+  const members = new Float64Array(size);
+  const next = starts.slice();
+  if (size > 0) inBlocks(values, (from, to) => addMembers(members, next, histogram, values, from, to));
+  members.sort();
+  return places.map(({ bucket, within }) => {
+    const start = starts[bucket] as number;
+    return (start < 0 ? lows[bucket] : members[start + within]) as number;
+  });
 }
 
-function bucketOf(value: number, from: number, scale: number): number {
-  const place = (value - from) * scale + 1;
-  // Clamped at both ends, so that the order of buckets is the order of values.
-  return place > 0 ? (place < BUCKETS - 1 ? place | 0 : BUCKETS - 1) : 0;
-}
+/** Clamped at both ends, so that the order of buckets is the order of values. NaN gives -1. */
+const bucketOf = (value: number, origin: number, scale: number): number => {
+  const place = (value - origin) * scale;
+  if (place > 0) return place < BUCKETS - 1 ? place | 0 : BUCKETS - 1;
+  return Number.isNaN(value) ? -1 : 0;
+};
 
-function histogram(
-  values: Values,
-  from: number,
-  scale: number,
-): { counts: Uint32Array; lows: Float64Array; highs: Float64Array } {
-  const counts = new Uint32Array(BUCKETS);
-  const lows = new Float64Array(BUCKETS).fill(Number.POSITIVE_INFINITY);
-  const highs = new Float64Array(BUCKETS).fill(Number.NEGATIVE_INFINITY);
-  for (let index = 0; index < values.length; index++) {
+function addCounts({ origin, scale, counts, lows, highs }: Histogram, values: Values, from: number, to: number): void {
+  for (let index = from; index < to; index++) {
     const value = values[index] as number;
-    if (Number.isNaN(value)) continue;
-    const bucket = bucketOf(value, from, scale);
+    const bucket = bucketOf(value, origin, scale);
+    if (bucket < 0) continue;
     (counts[bucket] as number)++;
     if (value < (lows[bucket] as number)) lows[bucket] = value;
     if (value > (highs[bucket] as number)) highs[bucket] = value;
   }
-  return { counts, lows, highs };
 }
 
-function gather(values: Values, from: number, scale: number, members: (Float64Array | undefined)[]): void {
-  const filled = new Uint32Array(BUCKETS);
-  for (let index = 0; index < values.length; index++) {
+function addMembers(
+  members: Float64Array,
+  next: Int32Array,
+  { origin, scale }: Histogram,
+  values: Values,
+  from: number,
+  to: number,
+): void {
+  for (let index = from; index < to; index++) {
     const value = values[index] as number;
-    const bucket = bucketOf(value, from, scale);
-    const member = members[bucket];
-    if (member !== undefined && !Number.isNaN(value)) member[(filled[bucket] as number)++] = value;
+    const bucket = bucketOf(value, origin, scale);
+    if (bucket >= 0 && (next[bucket] as number) >= 0) members[(next[bucket] as number)++] = value;
   }
 }
 
@@ -147,12 +169,12 @@ export function furthestOutside(
   const furthest = (): number[] => kept.sort((a, b) => distance(b) - distance(a)).slice(0, limit);
   let floor = 0;
   let count = 0;
-  for (let from = 0; from < values.length; from += BLOCK) {
-    count += addOutside(kept, values, from, Math.min(values.length, from + BLOCK), lower, upper, floor);
-    if (kept.length < limit * 2 + 10) continue;
+  inBlocks(values, (from, to) => {
+    count += addOutside(kept, values, from, to, lower, upper, floor);
+    if (kept.length < limit * 2 + 10) return;
     kept = furthest();
     floor = limit > 0 ? distance(kept[limit - 1] as number) : Number.POSITIVE_INFINITY;
-  }
+  });
   return { count, indexes: furthest() };
 }
 
