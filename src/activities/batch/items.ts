@@ -8,7 +8,7 @@ import { messageOf } from '../../core/text.js';
 import { decodeText, guessOf } from '../../tools/decode.js';
 import { ToolError } from '../../tools/errors.js';
 import { exists, withSlashes } from '../../tools/paths.js';
-import { onTable } from '../../tools/tables/calls.js';
+import { onTable } from '../../tools/tables/on-table.js';
 import type { TableFile } from '../../tools/tables/options.js';
 import type { Entry } from './store.js';
 

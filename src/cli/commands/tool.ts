@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { JsonObject } from '../../core/json.js';
+import { readAhead } from '../../tools/tables/ahead.js';
 import { EXIT } from '../exit.js';
 import { examples, jsonObject } from '../options.js';
 import { withSession } from '../session.js';
@@ -15,6 +16,7 @@ export function define(command: Command): void {
     .option('--json', 'print {ok, result} or {ok, error}')
     .action((name: string, args: JsonObject, { json, ...scope }: { agent?: string; user?: string; json?: boolean }) =>
       withSession(command, async (session) => {
+        if (scope.agent === undefined) await readAhead(session.root, name, args);
         const outcome = await (await session.project()).callTool(name, args, scope);
         if (json) printJson(outcome);
         else if (!outcome.ok) note(safe(`error: ${outcome.error}`));

@@ -1,7 +1,8 @@
 import { defineTool, type ToolDefinition } from '../definition.js';
 import { ToolError } from '../errors.js';
 import { save } from '../files/change.js';
-import { onTable, outputFile, TABLE_TIMEOUT, tableFile } from '../tables/calls.js';
+import { outputFile, TABLE_TIMEOUT, tableFile } from '../tables/calls.js';
+import { onTable } from '../tables/on-table.js';
 import type { chartOfFile } from './chart.js';
 import { type ChartRequest, chartRequestSchema } from './request.js';
 

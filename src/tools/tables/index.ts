@@ -4,8 +4,9 @@ import { ToolError } from '../errors.js';
 import { save } from '../files/change.js';
 import { offThread } from '../off-thread.js';
 import type { findAnomalies } from './anomalies.js';
-import { onTable, outputFile, TABLE_TIMEOUT, tableFile } from './calls.js';
+import { outputFile, TABLE_TIMEOUT, tableFile } from './calls.js';
 import type { describeTable } from './describe.js';
+import { onTable } from './on-table.js';
 import { pathSchema, readOptionsSchema, type TableFile } from './options.js';
 import type { runQuery } from './query.js';
 

@@ -28,4 +28,6 @@ export interface TableFile {
   options: ReadOptions;
   /** The file's bytes, when they are read already. */
   content?: ArrayBuffer;
+  /** Whether a thread has read it ahead. */
+  kept?: boolean;
 }

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { onTable } from './calls.js';
 import { Cursor } from './cursor.js';
+import { onTable } from './on-table.js';
 import type { TableFile } from './options.js';
 
 interface Outline {

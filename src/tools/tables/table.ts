@@ -30,8 +30,18 @@ export interface Table {
 
 export type Value = string | number | null;
 
+let kept: Table | undefined;
+
+/** Runs in a thread, which holds the table for the next `loadTable`. See ahead.ts. */
+export async function keepTable(source: TableFile): Promise<void> {
+  kept = await loadTable(source);
+}
+
 /** The one reader behind every table tool. */
 export async function loadTable(source: TableFile): Promise<Table> {
+  const ready = source.kept && kept;
+  kept = undefined;
+  if (ready) return ready;
   const grid = await openGrid(source);
   return {
     ...tableOf(grid, source.label, source.options),
