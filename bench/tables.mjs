@@ -1,13 +1,15 @@
-// Times detect_anomalies on generated CSV files, each in a new process. With --python, pandas does the same job,
-// in turn with Errand and with its own defaults, which in recent versions read on several cores.
+// Times detect_anomalies on generated CSV files: as a whole `errand tool` command, and as a call in a new process. With
+// --python, pandas does the same job in turn with Errand, with its own defaults, which read on several cores.
 //   node bench/tables.mjs [--mb 100] [--runs 3] [--shapes metrics,orders] [--python PATH]
 import { execFileSync } from 'node:child_process';
-import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, mkdirSync, mkdtempSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+
+const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 
 let seed = 1;
 function random() {
@@ -71,6 +73,7 @@ def job():
             outliers += int(((values - values.mean()).abs() > 2 * values.std()).sum())
     return (time.perf_counter() - start) * 1000, outliers
 ms, outliers = job()
+if sys.argv[4] == 'once': sys.exit()
 use = resource.getrusage(resource.RUSAGE_SELF)
 print(json.dumps({'ms': ms, 'cpuMs': (use.ru_utime + use.ru_stime) * 1000, 'outliers': outliers, 'againMs': job()[0],
                   'mb': use.ru_maxrss / (2**20 if sys.platform == 'darwin' else 1024), 'version': pandas.__version__}))`;
@@ -111,17 +114,28 @@ async function measure(path, method) {
 }
 
 function compare({ mb, runs, shapes, python }) {
-  const once = (program, ...args) => {
+  const output = (program, ...args) => execFileSync(program, args, { encoding: 'utf8' });
+  const wall = (...command) => {
     const start = performance.now();
-    const result = JSON.parse(execFileSync(program, args, { encoding: 'utf8' }));
-    return { ...result, processMs: performance.now() - start - result.againMs };
+    output(...command);
+    return performance.now() - start;
   };
-  const errand = (path, method) => once(process.execPath, fileURLToPath(import.meta.url), path, method);
+  const call = (path, method) => JSON.parse(output(process.execPath, fileURLToPath(import.meta.url), path, method));
+  const errand = (path, method) => ({
+    processMs: wall(process.execPath, MAIN, '-C', folder, 'tool', 'detect_anomalies', JSON.stringify({ path, method })),
+    ...call(path, method),
+  });
+  const pandas = (...args) => ({
+    processMs: wall(python, '-c', PANDAS, ...args, 'once'),
+    ...JSON.parse(output(python, '-c', PANDAS, ...args, 'twice')),
+  });
   const median = (results, key) => results.map((result) => result[key]).sort((a, b) => a - b)[results.length >> 1];
   const brief = (results) =>
     ['ms', 'againMs', 'processMs', 'cpuMs', 'mb'].map((key) => Math.round(median(results, key))).join(' / ');
   let version;
   const folder = mkdtempSync(join(tmpdir(), 'errand-bench-'));
+  mkdirSync(join(folder, 'agents'));
+  writeFileSync(join(folder, 'agents', 'a.yaml'), 'instructions: Help.');
   const [path, tenth] = [join(folder, 'full.csv'), join(folder, 'tenth.csv')];
   const rows = [];
   try {
@@ -132,8 +146,8 @@ function compare({ mb, runs, shapes, python }) {
         const [ours, small, theirs] = [[], [], []];
         for (let run = 0; run < runs; run++) {
           ours.push(errand(path, method));
-          small.push(errand(tenth, method));
-          if (python) theirs.push(once(python, '-c', PANDAS, path, method, JSON.stringify(SHAPES[shape].pandas ?? {})));
+          small.push(call(tenth, method));
+          if (python) theirs.push(pandas(path, method, JSON.stringify(SHAPES[shape].pandas ?? {})));
         }
         version = theirs[0]?.version;
         rows.push({
@@ -151,7 +165,7 @@ function compare({ mb, runs, shapes, python }) {
     rmSync(folder, { recursive: true });
   }
   console.log(`${availableParallelism()} cores${version ? `, pandas ${version}` : ''}. Medians of ${runs} runs.`);
-  console.log('Each cell: ms for the first call / for a second / for a process with one call / ms of CPU / peak MB');
+  console.log('Each cell: ms for the first call / for a second / for the whole command / ms of CPU / peak MB');
   console.table(rows);
 }
 

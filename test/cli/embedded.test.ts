@@ -96,6 +96,16 @@ test('the server keeps histories for decades and knows the search attributes', a
   expect(statSync(join(root, 'temporal.db-wal')).size).toBeGreaterThan(0);
 });
 
+test.runIf(process.platform === 'linux')(
+  'the server starts with timer slack, from a path that holds spaces',
+  async () => {
+    const cli = "it's a $folder/cli";
+    const { root } = await makeProject({ [cli]: '#!/bin/sh\necho "$1 $(cat /proc/self/timerslack_ns)" >&2' });
+    chmodSync(join(root, cli), 0o755);
+    await expect(startDevServer({ cli: join(root, cli) })).rejects.toThrow(/did not start: server 2000000$/);
+  },
+);
+
 test('a folder that is no project gets no server', async () => {
   const project = await makeProject();
   const { exitCode, stderr } = await project.errand('list');
