@@ -1,13 +1,13 @@
 # The `errand` command, with no project in it: mount or copy one to /project. See docs/deploying.md.
 # Temporal's worker needs glibc, so Alpine will not do.
-FROM node:22-bookworm-slim AS build
+FROM node:26-slim AS build
 WORKDIR /opt/errand
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
 RUN node scripts/build.mjs && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
-FROM node:22-bookworm-slim
+FROM node:26-slim
 # Temporal's worker checks TLS against the system's certificates, and the slim image has none.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends ca-certificates \

@@ -65,7 +65,7 @@ async function measure({ root, service, send, http: read }) {
 
   let listed = 0;
   const cursors = [];
-  for (let next = ''; next !== undefined; ) {
+  for (let next = ''; next !== undefined;) {
     const page = await read(`/runs?limit=500${next && `&before=${encodeURIComponent(next)}`}`);
     listed += page.runs.length;
     ({ next } = page);

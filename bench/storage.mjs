@@ -152,7 +152,7 @@ async function limiterWorker({ root, env, name, limits, url }) {
   const lateTimer = (ms) => sleep(ms + Math.random() * 1000);
   await fetch(`${url}/warm`);
   const run = async () => {
-    for (let ticket; ; ) {
+    for (let ticket; ;) {
       const turn = await limiter.enter({ key: name, limits, tokens: 0, priority: 'batch', holdMs: 10_000, ticket });
       ticket = turn.ticket;
       if (turn.kind === 'wait') {

@@ -26,7 +26,7 @@ async function compile() {
     outdir: dist,
     format: 'esm',
     platform: 'node',
-    target: 'node20.19',
+    target: 'node26',
     write: false,
   });
   for (const file of outputFiles) emit(file.path, file.text);

@@ -33,9 +33,8 @@ function isInstalled() {
   );
 }
 
-const [major, minor] = process.versions.node.split('.').map(Number);
-if (major < 20 || (major === 20 && minor < 19))
-  fail(`Errand needs Node 20.19 or later, and this is ${process.version}.`);
+if (Number.parseInt(process.versions.node, 10) < 26)
+  fail(`Errand needs Node 26 or later, and this is ${process.version}.`);
 
 if (!isInstalled()) {
   console.error('Installing packages. This happens once.');

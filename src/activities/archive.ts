@@ -35,7 +35,7 @@ export async function extendArchive(
 /** Oldest first, one part in memory at a time. */
 export async function* readArchive(blobs: BlobStore, last: string | undefined): AsyncIterable<Entry> {
   const parts: string[] = [];
-  for (let key = last; key !== undefined; ) {
+  for (let key = last; key !== undefined;) {
     const link: Link = await get(blobs, key);
     parts.push(link.entries);
     key = link.previous;

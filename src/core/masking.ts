@@ -180,7 +180,7 @@ export function createStreamMask(
       // Without a new break nothing more can go, and searching all that is held for each piece would take its square.
       if (!hasBreak(recent)) return '';
       let cut = held.length;
-      for (let last = -1; cut !== last; ) {
+      for (let last = -1; cut !== last;) {
         last = cut;
         cut = redactor.unfinished(held.slice(0, cut));
         while (cut > 0 && !BREAK.test(held.slice(Math.max(0, cut - 2), cut))) cut--;

@@ -1,5 +1,5 @@
 import type { MiddlewareHandler } from 'hono';
-import { routePath } from 'hono/route';
+import { matchedRoutes } from 'hono/route';
 import { Gauge, Histogram } from 'prom-client';
 import type { RunIndex } from '../storage/storage.js';
 import type { Metrics } from './metrics.js';
@@ -44,6 +44,7 @@ export function measureServer({ registry }: Metrics, index: RunIndex): Middlewar
   return async (c, next) => {
     const stop = replies.startTimer();
     await next();
-    stop({ method: c.req.method, route: routePath(c), status: c.res.status });
+    const route = matchedRoutes(c).find(({ method }) => method !== 'ALL')?.path ?? '/*';
+    stop({ method: c.req.method, route, status: c.res.status });
   };
 }

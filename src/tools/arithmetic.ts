@@ -68,7 +68,7 @@ function parse(expression: string): Decimal {
   }
 
   function sum(): Decimal {
-    for (let value = product(); ; ) {
+    for (let value = product(); ;) {
       if (take('+')) value = cancelled(value, product());
       else if (take('-')) value = cancelled(value, product().neg());
       else return value;
@@ -76,7 +76,7 @@ function parse(expression: string): Decimal {
   }
 
   function product(): Decimal {
-    for (let value = signed(); ; ) {
+    for (let value = signed(); ;) {
       if (take('*')) value = finite(value.times(signed()));
       else if (take('/')) value = finite(value.div(signed()));
       else return value;

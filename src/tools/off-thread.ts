@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import type { StructuredSerializeOptions } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
 import { ToolError } from './errors.js';
 import type { Job, JobResult } from './off-thread-entry.js';
@@ -57,7 +58,9 @@ export async function loadOffThread(module: URL, signal?: AbortSignal): Promise<
   await run({ module: built(module), args: [] }, signal);
 }
 
-async function run(job: Job, signal?: AbortSignal, transferList?: ArrayBuffer[]): Promise<unknown> {
+async function run(job: Job, signal?: AbortSignal, moved?: ArrayBuffer[]): Promise<unknown> {
+  // piscina reads the list as an array, but its type is taken from the wrong overload of postMessage.
+  const transferList = moved as StructuredSerializeOptions | undefined;
   pool ??= startPool();
   const result = await (await pool).run(job, { signal, transferList }).catch((error) => {
     signal?.throwIfAborted();

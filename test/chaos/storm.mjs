@@ -1,7 +1,7 @@
 // Runs with side effects on two workers, while workers and server are killed. The seed fixes the runs, their faults,
 // the people's decisions, and whom each kill hits and when; where a kill lands in a run depends on the machine.
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { audit, sharedKeys } from './audit.mjs';
 import { startCluster } from './cluster.mjs';
 

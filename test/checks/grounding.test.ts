@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hasClaims } from '../../src/core/grounding/claims.js';
 import { calculateTool } from '../../src/tools/calculate.js';
@@ -297,7 +297,7 @@ describe('rules', () => {
   );
 
   test('a figure traces however it is written, and one a third larger does not', async () => {
-    const property = fc.asyncProperty(amounts, styles, async (value, write) => {
+    const property = fc.property(amounts, styles, async (value, write) => {
       const steps = [used('get', {}, { value })];
       expect(await complaints(`It was ${write(value)} then.`, { steps })).toBe('');
       expect(await complaints(`It was ${write(Math.round(value * 1.33))} then.`, { steps })).not.toBe('');
@@ -327,7 +327,7 @@ describe('rules', () => {
       ' ',
       'so it is',
     ];
-    const property = fc.asyncProperty(fc.array(fc.constantFrom(...words), { maxLength: 7 }), async (pieces) => {
+    const property = fc.property(fc.array(fc.constantFrom(...words), { maxLength: 7 }), async (pieces) => {
       const answer = pieces.join(pieces.length % 2 ? ' ' : '');
       if (!hasClaims(answer)) expect(await complaints(answer)).toBe('');
     });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { createStreamMask, mask, maskEvent } from '../../src/core/masking.js';
 import { createRedactor, hasRedactionMark, REDACTION_MARK } from '../../src/core/secrets.js';
@@ -69,7 +69,7 @@ describe('masking', () => {
     expect(call.arguments.to).toBe(13812345678);
   });
 
-  test('a stream shows what the whole text would, wherever it is cut', () => {
+  test('a stream shows what the whole text would, wherever it is cut', async () => {
     const pieces = [
       SECRET,
       PEM,
@@ -89,7 +89,7 @@ describe('masking', () => {
       for (let at = 0; at < text.length; at += size) shown += stream.push(text.slice(at, at + size));
       expect(shown + stream.end()).toBe(mask(redactor.text(text)).text);
     });
-    fc.assert(property, { seed: 6, numRuns: 500 });
+    await fc.assert(property, { seed: 6, numRuns: 500 });
   });
 
   test('a stream does not hold back plain words', () => {

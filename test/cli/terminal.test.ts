@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { showEvent } from '../../src/cli/show/event.js';
 import { showRequest } from '../../src/cli/show/request.js';
@@ -75,8 +75,8 @@ function eventsWith(text: string): TraceDetail[] {
   ];
 }
 
-test('no text in any event reaches the terminal as a control character', () => {
-  fc.assert(
+test('no text in any event reaches the terminal as a control character', async () => {
+  await fc.assert(
     fc.property(hostile, fc.constantFrom('brief', 'trace', 'full'), (text, detail) => {
       const lines = eventsWith(text).flatMap((event) =>
         showEvent({ runId: text, seq: 1, at, step: 1, ...event }, detail),
@@ -87,8 +87,8 @@ test('no text in any event reaches the terminal as a control character', () => {
   );
 });
 
-test('JSON keeps its value when it is made safe, and quoted text cannot start a line of its own', () => {
-  fc.assert(
+test('JSON keeps its value when it is made safe, and quoted text cannot start a line of its own', async () => {
+  await fc.assert(
     fc.property(hostile, (text) => {
       expect(JSON.parse(safe(JSON.stringify({ text })))).toEqual({ text });
       expect(

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Chain, hashOf, Transcripts } from '../../src/activities/transcripts.js';
 import { jsonBytes, planCompaction } from '../../src/core/compaction.js';
@@ -35,8 +35,8 @@ const transcripts = fc.array(fc.array(fc.nat(3000), { maxLength: 3 }), { maxLeng
 ]);
 
 describe('compaction', () => {
-  test('keeps the brief, at most five steps, and every call with its result', () => {
-    fc.assert(
+  test('keeps the brief, at most five steps, and every call with its result', async () => {
+    await fc.assert(
       fc.property(transcripts, fc.nat(10_000), fc.boolean(), (entries, budget, force) => {
         const range = planCompaction(entries, budget, force);
         const steps = (some: Entry[]) => some.filter(({ role }) => role === 'assistant').length;
@@ -49,8 +49,8 @@ describe('compaction', () => {
     );
   });
 
-  test('never underestimates a size', () => {
-    fc.assert(
+  test('never underestimates a size', async () => {
+    await fc.assert(
       fc.property(fc.string({ unit: 'binary' }), (text) => jsonBytes(text) >= Buffer.byteLength(JSON.stringify(text))),
     );
   });
@@ -58,7 +58,7 @@ describe('compaction', () => {
 
 test("a worker's cache gives exactly the workflow's transcript, whatever it held before", async () => {
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       transcripts,
       transcripts,
       fc.nat(),
@@ -88,7 +88,7 @@ describe('retries', () => {
   test('come after 1, 2 and 4 s, then go to the next model, then slow down', () => {
     const health: ModelHealth = {};
     const tries: string[] = [];
-    for (let now = 0; tries.length < 5; ) {
+    for (let now = 0; tries.length < 5;) {
       const { model, waitMs } = nextModel(models, health, 3, now)!;
       now += waitMs;
       tries.push(`${model.name}@${now}`);
@@ -98,13 +98,13 @@ describe('retries', () => {
     expect(health.a!.readyAt).toBe(15_000);
   });
 
-  test('are never sooner than Retry-After, and never follow a permanent fault', () => {
+  test('are never sooner than Retry-After, and never follow a permanent fault', async () => {
     const faults = fc.record({
       kind: fc.constantFrom('transient', 'rate_limit', 'permanent'),
       retryAfterMs: fc.option(fc.nat(1e7), { nil: undefined }),
       message: fc.constant(''),
     });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(faults, { maxLength: 30 }), (sequence) => {
         const health: ModelHealth = {};
         const allowed: Record<string, number> = { a: 0, b: 0 };
@@ -136,12 +136,12 @@ test('two calls that take turns are a loop, and the same test after each new edi
   expect(verdicts(['test', 'e1', 'test', 'e2', 'test', 'e3', 'test', 'e4', 'test'])).not.toContain('stop');
 });
 
-test('any payload gives a decision with an id and a name, or a reason', () => {
+test('any payload gives a decision with an id and a name, or a reason', async () => {
   const near = fc.record(
     { id: fc.jsonValue(), by: fc.jsonValue(), text: fc.jsonValue(), arguments: fc.jsonValue() },
     { requiredKeys: [] },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.oneof(fc.anything(), near),
       fc.constantFrom('approve', 'reject', 'answer', undefined),
@@ -166,11 +166,11 @@ test('durations are read as people write them, and nothing else is', () => {
   );
 });
 
-test('no text leaves its fence, its data tag or its folder', () => {
+test('no text leaves its fence, its data tag or its folder', async () => {
   const tricky = fc
     .array(fc.oneof(fc.constantFrom('`', '```', '</data>', '<DATA', '\n', '../', '\\'), fc.string()))
     .map((parts) => parts.join(''));
-  fc.assert(
+  await fc.assert(
     fc.property(tricky, (text) => {
       expect(text).not.toContain(fence(text).split('\n')[0]);
       expect(asData('x', text).match(/<\/?data\b/gi)).toHaveLength(2);

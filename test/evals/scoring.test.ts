@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { junitXml } from '../../src/cli/eval/junit.js';
 import { sampleOf } from '../../src/cli/eval/select.js';
@@ -35,8 +35,8 @@ describe('content', () => {
     expect(contentOf(text)(content)).toBe(found);
   });
 
-  test('a number is found however it is grouped, and its neighbour is not', () => {
-    fc.assert(
+  test('a number is found however it is grouped, and its neighbour is not', async () => {
+    await fc.assert(
       fc.property(fc.integer({ min: -1e12, max: 1e12 }), (cents) => {
         const holds = contentOf(`Total: ${(cents / 100).toLocaleString('en-US', { minimumFractionDigits: 2 })}.`);
         return holds(cents / 100) && !holds((cents + 1) / 100);
@@ -62,8 +62,8 @@ describe('chains', () => {
     expect(score(expected, { calls: callsOf(...steps) }).chain).toBe(point);
   });
 
-  test('a run fits its own chain whatever the order within its steps, and not one with a call more', () => {
-    fc.assert(
+  test('a run fits its own chain whatever the order within its steps, and not one with a call more', async () => {
+    await fc.assert(
       fc.property(fc.array(fc.array(fc.constantFrom('a', 'b', 'c'))), (steps) => {
         const calls = callsOf(...steps.map((step) => step.toSorted()));
         const chain = (tools: string[]) => score({ tools }, { calls }).chain;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BatchStore } from '../../src/activities/batch/store.js';
 import { itemResult } from '../../src/core/batch.js';
@@ -7,7 +7,7 @@ import { emptyResult } from '../../src/core/run.js';
 
 const SEEDED = { seed: 7, numRuns: 40 };
 
-test('concurrency stays between one and its cap, and grows only on a clean item', () => {
+test('concurrency stays between one and its cap, and grows only on a clean item', async () => {
   const ends = fc.array(fc.record({ strained: fc.boolean(), ms: fc.nat(50) }), { maxLength: 300, size: 'max' });
   const property = fc.property(fc.integer({ min: 1, max: 40 }), ends, (cap, items) => {
     let window: Window = { size: 1 };
@@ -18,7 +18,7 @@ test('concurrency stays between one and its cap, and grows only on a clean item'
     }
     return true;
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
 test('one burst of rate limits steps back once, and the climb after it is slow', () => {
@@ -37,7 +37,7 @@ test("rate limits and time-outs tell of load, and an item's own failure does not
 
 test('results come back in the order of the list, however they arrived', async () => {
   const all = Array.from({ length: 230 }, (_, at) => at + 1);
-  const property = fc.asyncProperty(fc.shuffledSubarray(all), fc.integer({ min: 1, max: 60 }), async (ended, size) => {
+  const property = fc.property(fc.shuffledSubarray(all), fc.integer({ min: 1, max: 60 }), async (ended, size) => {
     const blobs = new Map<string, Buffer>();
     const store = new BatchStore({
       put: async (key, bytes) => void blobs.set(key, Buffer.from(bytes)),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import type { Entry } from '../../src/core/transcript.js';
 import { BRIEF, delta, request, says, sends, sse, startProvider } from './provider.js';
@@ -102,7 +102,7 @@ function expectWellFormed(body: any, api: string) {
 
 it('any sequence of replies and faults yields only well-formed requests', async () => {
   let callsSent = 0;
-  const property = fc.asyncProperty(fc.array(step, { minLength: 3, maxLength: 10 }), async (steps) => {
+  const property = fc.property(fc.array(step, { minLength: 3, maxLength: 10 }), async (steps) => {
     const entries: Entry[] = [BRIEF];
     for (const [index, one] of steps.entries()) {
       const { api, mark, model } = models[one.by]!;

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { request } from 'undici';
 import { expect, test } from 'vitest';
 import { startServer } from '../../src/server/server.js';
@@ -273,7 +273,7 @@ test('no request of any shape gets a 500', async (context) => {
   });
 
   await fc.assert(
-    fc.asyncProperty(requests, async ({ operation: { method, path }, ids, query, body, headers }) => {
+    fc.property(requests, async ({ operation: { method, path }, ids, query, body, headers }) => {
       const route = path.replace('{id}', ids[0]).replace('{requestId}', ids[1]).replace('{name}', ids[2]);
       const response = await admin.send(`${route}?${query.map((pair) => pair.join('=')).join('&')}`, {
         method,

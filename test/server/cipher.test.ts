@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cipherFromEnv } from '../../src/storage/cipher.js';
 
@@ -7,9 +7,9 @@ const [older, newer] = [randomBytes(32), randomBytes(32)];
 const ring = (keys: string) => cipherFromEnv({ ERRAND_ENCRYPTION_KEYS: keys })!;
 const secret = Buffer.from('refund 4711');
 
-test('any bytes come back as they were, and no change to a sealed message gives other text', () => {
+test('any bytes come back as they were, and no change to a sealed message gives other text', async () => {
   const cipher = ring(older.toString('base64'));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.uint8Array(), fc.nat(), fc.integer({ min: 1, max: 255 }), (bytes, at, flip) => {
       const sealed = Buffer.from(cipher.encrypt(bytes));
       expect(Buffer.from(cipher.decrypt(sealed))).toEqual(Buffer.from(bytes));

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { setImmediate as turn } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createFeeds } from '../../src/server/feeds.js';
 
@@ -53,7 +53,7 @@ function writtenHistory() {
 test('whenever a follower joins, and however large the events, it gets each later one once and in order', async () => {
   const moves = fc.array(fc.record({ size: fc.constantFrom(1, 900_000), joinsBehind: fc.option(fc.nat(8)) }));
   await fc.assert(
-    fc.asyncProperty(moves, async (script) => {
+    fc.property(moves, async (script) => {
       const history = writtenHistory();
       const followers = [];
       for (const [index, { size, joinsBehind }] of script.entries()) {

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ask, type Caller, type Gate, gateAt, LEASE_MS, leave, renew } from '../../src/storage/limiter/gate.js';
 import type { Limits } from '../../src/storage/limiter/types.js';
@@ -126,7 +126,7 @@ describe('the rules', () => {
     expect(Math.max(...waits)).toBeLessThan(longest);
   });
 
-  test('no minute holds more tokens or requests than the limits, and most of the tighter one is used', () => {
+  test('no minute holds more tokens or requests than the limits, and most of the tighter one is used', async () => {
     const scene = fc.record({
       tokensPerMinute: fc.integer({ min: 10_000, max: 40_000 }),
       requestsPerMinute: fc.integer({ min: 10, max: 60 }),
@@ -144,7 +144,7 @@ describe('the rules', () => {
       expect(refused).toBe(0);
       expect(rate * 60).toBeGreaterThan(most * 0.85);
     });
-    fc.assert(property, { seed: 7, numRuns: 15 });
+    await fc.assert(property, { seed: 7, numRuns: 15 });
   });
 
   test('places at once stay busy although timers are late', () => {

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { allowSchema } from '../../src/core/schemas.js';
 import { locateStorage } from '../../src/storage/config.js';
@@ -224,17 +224,17 @@ test('a memory that is empty or too long is refused', async () => {
     await expect(memory.add(kim, ...facts(text))).rejects.toThrow(/1 to 2000/);
 });
 
-test('passages are short, whole characters, and lose nothing but white space', () => {
+test('passages are short, whole characters, and lose nothing but white space', async () => {
   const piece = fc.constantFrom('word ', '句子。', '\n\n', '\n# ', '😀'.repeat(300), 'x'.repeat(333), '\r\n');
   const property = fc.property(fc.array(piece, { maxLength: 200, size: 'max' }), (pieces) => {
     const passages = splitPassages(pieces.join(''));
     expect(passages.join('').replace(/\s/g, '')).toBe(pieces.join('').replace(/\s/g, ''));
     expect(passages.filter((text) => text.length > 1000 || /\p{Surrogate}/u.test(text))).toEqual([]);
   });
-  fc.assert(property, { seed: 7, numRuns: 40 });
+  await fc.assert(property, { seed: 7, numRuns: 40 });
 });
 
-test('the shortlist holds the allowed vectors whose signs differ least', () => {
+test('the shortlist holds the allowed vectors whose signs differ least', async () => {
   const vector = fc
     .array(fc.constantFrom(-1, 1), { minLength: 40, maxLength: 40 })
     .map((signs) => Float32Array.from(signs));
@@ -249,5 +249,5 @@ test('the shortlist holds the allowed vectors whose signs differ least', () => {
       .sort((a, b) => a - b);
     expect(sketches.nearest(query, 5, allowed).map(distance)).toEqual(expected.slice(0, 5));
   });
-  fc.assert(property, { seed: 7, numRuns: 40 });
+  await fc.assert(property, { seed: 7, numRuns: 40 });
 });

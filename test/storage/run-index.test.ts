@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { noUsage } from '../../src/core/usage.js';
 import { cipherFromEnv } from '../../src/storage/cipher.js';
@@ -37,9 +37,9 @@ onBothDatabases('the run index', (site) => {
       event(8, 'state', { state: 'waiting', detail: 'for approval' }),
     ];
     const deliveries = fc.shuffledSubarray([...events, ...events], { minLength: events.length * 2 });
-    const routes = fc.infiniteStream(fc.record({ worker: fc.nat(1), flush: fc.boolean() }));
+    const routes = fc.iterator(fc.record({ worker: fc.nat(1), flush: fc.boolean() }));
     let count = 0;
-    const property = fc.asyncProperty(deliveries, routes, async (order, route) => {
+    const property = fc.property(deliveries, routes, async (order, route) => {
       const run = ref(`r${count++}`, { user: `u${count}` });
       for (const one of order) {
         const { worker, flush } = route.next().value;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { evaluate } from '../../src/tools/arithmetic.js';
 import { calculateTool } from '../../src/tools/calculate.js';
@@ -47,12 +47,12 @@ test.each([
   expect(await project().refusal(calculateTool, { expression })).toMatch(message);
 });
 
-test('sums of money match whole cents', () => {
+test('sums of money match whole cents', async () => {
   const sums = fc.property(fc.array(fc.integer(), { minLength: 1 }), (cents) => {
     const expression = cents.map((amount) => (amount / 100).toFixed(2)).join(' + ');
     expect(evaluate(expression).result).toBe(cents.reduce((a, b) => a + b) / 100);
   });
-  fc.assert(sums, { seed: 1 });
+  await fc.assert(sums, { seed: 1 });
 });
 
 test('the time is given in the zone that was asked for', async () => {

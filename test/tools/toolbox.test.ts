@@ -263,7 +263,7 @@ describe('large results', () => {
     const { run, value } = project();
     const { handle } = (await run(large)).stored;
     let whole = '';
-    for (let offset = 0; offset !== undefined; ) {
+    for (let offset = 0; offset !== undefined;) {
       const page = await value('read_result', { handle, offset });
       whole += page.text;
       offset = page.nextOffset;

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { allowSchema } from '../../src/core/schemas.js';
 import { intersectAllow } from '../../src/tools/workspace.js';
@@ -174,7 +174,7 @@ describe('writing', () => {
       'other-run',
     );
     const names = fc.constantFrom('a.txt', 'outside.txt', '.env', 'settings.txt');
-    const confined = fc.asyncProperty(fc.array(parts, { maxLength: 4 }), names, async (folders, name) => {
+    const confined = fc.property(fc.array(parts, { maxLength: 4 }), names, async (folders, name) => {
       expect(JSON.stringify(await run('read_file', { path: [...folders, name].join('/') }))).not.toContain('hidden');
     });
     await fc.assert(confined, { seed: 1, numRuns: 200 });

@@ -58,7 +58,7 @@ export class BatchStore {
 
   /** The items after the one numbered `after`, with their numbers. */
   async *entries(snapshot: Snapshot, after = 0): AsyncIterable<[number, Entry]> {
-    for (let item = after + 1; item <= snapshot.total; ) {
+    for (let item = after + 1; item <= snapshot.total;) {
       const page = await this.need<Entry[]>(pageName(snapshot, item));
       for (const entry of page.slice((item - 1) % PAGE_ITEMS)) yield [item++, entry];
     }

@@ -23,7 +23,7 @@ const MAX_AMONG = 10;
 
 /** Pieces that end between values, with JSON's escapes undone. */
 function* chunksOf(text: string): Generator<string> {
-  for (let start = 0; start < text.length; ) {
+  for (let start = 0; start < text.length;) {
     let end = start + CHUNK;
     const ahead = text.slice(end, end + 4096);
     const gap = [/\n|\\n|,"|,\[|,\{|。/, /[\s,]/].map((pattern) => ahead.search(pattern)).find((at) => at >= 0);

@@ -6,7 +6,7 @@ const BREAKS = [/\n(?=#{1,6} )/g, /\n\s*\n/g, /[.!?]\s|[。！？]/g, /\n/g, /\s
 export function splitPassages(document: string): string[] {
   const text = document.replace(/\r\n?/g, '\n');
   const passages: string[] = [];
-  for (let start = 0; start < text.length; ) {
+  for (let start = 0; start < text.length;) {
     const window = text.slice(start, start + MAX_CHARS);
     const length = start + MAX_CHARS >= text.length ? window.length : endOf(window);
     passages.push(window.slice(0, length).trim());

@@ -49,7 +49,7 @@ export function openChannel(socket: Socket): Channel {
     receive: () =>
       lines
         .next()
-        .then(({ value }) => JSON.parse(value))
+        .then(({ value }) => value && JSON.parse(value))
         .catch(() => undefined),
     closed: new Promise((resolve) => socket.once('close', () => resolve())),
     close: () => void socket.destroy(),

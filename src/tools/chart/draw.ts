@@ -163,7 +163,7 @@ function lineOf(series: Series, frame: Frame, stroke: string): string {
   const { xs, ys } = series;
   let path = '';
   let joined = false;
-  for (let first = 0; first < xs.length; ) {
+  for (let first = 0; first < xs.length;) {
     const column = Math.floor(frame.x(xs[first] as number));
     const kept: number[] = [];
     let next = first;

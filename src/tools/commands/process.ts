@@ -58,7 +58,7 @@ export async function runProcess({ command, args, cwd, env, stdin }: Launch, sig
   process.once('exit', killGroup);
   const dismiss = WINDOWS ? undefined : watchOver(pid);
   try {
-    await once(child, 'exit', { signal });
+    await once(child.nodeChildProcess, 'exit', { signal });
     await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
   } catch (error) {
     await endTree(pid);
@@ -69,8 +69,9 @@ export async function runProcess({ command, args, cwd, env, stdin }: Launch, sig
     child.stdout.destroy();
     child.stderr.destroy();
   }
-  if (child.exitCode === null) throw new Error(`${command} was ended by ${child.signalCode} before it finished.`);
-  return { exitCode: child.exitCode, stdout: await stdout(), stderr: await stderr() };
+  const { exitCode, signalCode } = child.nodeChildProcess;
+  if (exitCode === null) throw new Error(`${command} was ended by ${signalCode} before it finished.`);
+  return { exitCode, stdout: await stdout(), stderr: await stderr() };
 }
 
 /**

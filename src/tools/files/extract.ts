@@ -92,7 +92,6 @@ async function pdfText(bytes: Buffer): Promise<string> {
     // Chinese, Japanese and Korean text comes out empty without the character maps.
     cMapUrl: `${withSlashes(join(assets, 'cmaps'))}/`,
     standardFontDataUrl: `${withSlashes(join(assets, 'standard_fonts'))}/`,
-    isEvalSupported: false,
     verbosity: 0,
   });
   try {

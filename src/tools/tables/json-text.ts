@@ -36,7 +36,7 @@ function startsLikeLines(bytes: Buffer): boolean {
 
 function* linesOf(bytes: Buffer, label: string): Generator<unknown> {
   let number = 0;
-  for (let start = 0; start < bytes.length; ) {
+  for (let start = 0; start < bytes.length;) {
     const end = bytes.indexOf('\n', start + BLOCK) + 1 || bytes.length;
     const block = lossless(bytes.toString('utf8', start, end));
     for (const line of block.split(/\r\n?|\n/)) {

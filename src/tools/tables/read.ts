@@ -13,7 +13,7 @@ export async function readWhole({ file, label }: TableFile, readers: number): Pr
   const part = Math.max(2 ** 20, Math.ceil(size / readers));
   const handle = await open(file);
   const fill = async (from: number, to: number): Promise<void> => {
-    for (let at = from; at < to; ) {
+    for (let at = from; at < to;) {
       const { bytesRead } = await handle.read(bytes, at, to - at, at);
       if (bytesRead === 0)
         throw new ToolError(`${label} got shorter while it was read.`, { next: 'the same call again' });

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { buildArguments } from '../../../src/tools/commands/arguments.js';
 import { commandsSchema } from '../../../src/tools/commands/config.js';
@@ -49,10 +49,10 @@ test('parameters become arguments, with no shell between', async () => {
   expect(await run({ text: 'a\0b' })).toMatchObject(failed('NUL'));
 });
 
-test('no values make an option or change the number of arguments', () => {
+test('no values make an option or change the number of arguments', async () => {
   const config = parse({ args: ['{{a}}{{b}}', '{{a}}-x'], parameters: { a: 'string', b: 'string' } }).job!;
   const text = fc.string({ unit: fc.constantFrom('-', '@', ' ', 'a', '{{b}}', '\n'), maxLength: 3 });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, (a, b) => {
       const build = () => buildArguments(config, new Map(Object.entries({ a: [a], b: [b] })));
       if (/^\s*[-@]/.test(`${a}-x`)) expect(build).toThrow('option');

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import Sqlite from 'libsql';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -264,8 +264,8 @@ describe('SQL text', () => {
     expect(compile(`${inert} :x, :y, :x`, 'postgres')).toEqual({ text: `${inert} $1, $2, $1`, names: ['x', 'y'] });
   });
 
-  test('any quoted text is left as it is', () => {
-    fc.assert(
+  test('any quoted text is left as it is', async () => {
+    await fc.assert(
       fc.property(fc.string({ unit: fc.constantFrom(...`:a';-/*"$\\\n `) }), (text) => {
         const sql = `SELECT '${text.replaceAll("'", "''")}'`;
         expect(compile(withoutEnding(`${sql} ; -- end`), 'sqlite')).toEqual({ text: sql, names: [] });

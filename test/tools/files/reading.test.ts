@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, truncateSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { strToU8, zipSync } from 'fflate';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
@@ -128,7 +128,7 @@ describe('read_file', () => {
     };
     const { value } = project(contents);
     const read = {};
-    for (let args = { paths: Object.keys(contents) }; args; ) {
+    for (let args = { paths: Object.keys(contents) }; args;) {
       const page = await value('read_file', args);
       for (const { path, text } of page.files) read[path] = (read[path] ?? '') + text;
       args = page.next;
@@ -147,10 +147,10 @@ describe('read_file', () => {
     for (const [name, args] of calls) expect(JSON.stringify(await run(name, args))).not.toMatch(/tr0ub|horses|c2Vj/);
   });
 
-  test('pages fit their size, split no character and lose nothing', () => {
+  test('pages fit their size, split no character and lose nothing', async () => {
     const texts = fc.string({ unit: fc.constantFrom('a', 'word', ' ', '\n', '"', '中', '😀', '\x01'), size: 'large' });
     const paged = fc.property(texts, fc.integer({ min: 40, max: 300 }), (text, bytes) => {
-      for (let start = 0; start < text.length; ) {
+      for (let start = 0; start < text.length;) {
         const end = pageEnd(text, start, bytes);
         expect(end).toBeGreaterThan(start);
         expect(jsonBytes(text.slice(start, end))).toBeLessThanOrEqual(bytes);
@@ -159,7 +159,7 @@ describe('read_file', () => {
         start = end;
       }
     });
-    fc.assert(paged, { seed: 1, numRuns: 50 });
+    await fc.assert(paged, { seed: 1, numRuns: 50 });
   });
 });
 
@@ -209,7 +209,7 @@ describe('search_files', () => {
   test('pages through many matches', async () => {
     const { value } = project({ 'data/a.txt': `hit ${'文 '.repeat(200)}\n`.repeat(150) });
     const lines = [];
-    for (let offset = 0; offset !== undefined; ) {
+    for (let offset = 0; offset !== undefined;) {
       const page = await value('search_files', { query: 'hit', offset });
       lines.push(...page.matches.map((match) => match.line));
       offset = page.nextOffset;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { momentsOf, quartilesOf } from '../../../src/tools/tables/statistics.js';
 import { call, file } from './support.js';
@@ -66,7 +66,7 @@ it('keeps small differences between large values', () => {
   });
 });
 
-it('finds the quartiles that sorting finds', () => {
+it('finds the quartiles that sorting finds', async () => {
   const pool = fc.array(fc.oneof(fc.integer({ min: 0, max: 3 }), fc.double({ min: -1e9, max: 1e9 })), {
     minLength: 1,
     maxLength: 50,
@@ -87,7 +87,7 @@ it('finds the quartiles that sorting finds', () => {
       expect(quartilesOf(all, sorted.length)).toEqual(expected);
     },
   );
-  fc.assert(property, { seed: 5, numRuns: 100 });
+  await fc.assert(property, { seed: 5, numRuns: 100 });
 });
 
 it('finds the same rows in a column that is mostly gaps, whatever else the file holds', async () => {
@@ -96,7 +96,7 @@ it('finds the same rows in a column that is mostly gaps, whatever else the file 
     { weight: 2, arbitrary: fc.integer({ min: -9999, max: 9999 }).map((cents) => (cents / 100).toFixed(2)) },
   );
   const endings = fc.constantFrom('', 'Source: the shop\n', 'Total,,\n');
-  const property = fc.asyncProperty(fc.array(cell, { minLength: 30, maxLength: 90 }), endings, async (some, ending) => {
+  const property = fc.property(fc.array(cell, { minLength: 30, maxLength: 90 }), endings, async (some, ending) => {
     const cells = [...some, '1.5', '2.5', '-3.5', '4.5', '9000.5'];
     // A space after a name makes the fast lane give the row up halfway.
     const rows = cells.map((text, at) => `Shop ${at},${text},${at % 7 ? 'open' : 'shut '}\n`);

@@ -1,6 +1,6 @@
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
 import { csvLine } from '../../../src/tools/tables/csv.js';
@@ -305,7 +305,7 @@ describe('properties', () => {
 
   it('reads back what csvLine wrote', async () => {
     const cell = fc.string({ unit: fc.constantFrom(...'ab ,;"\n\té😀\\'), maxLength: 8 }).map((text) => `x${text}x`);
-    const property = fc.asyncProperty(
+    const property = fc.property(
       fc.array(fc.tuple(fc.nat(), cell, cell), { minLength: 1, maxLength: 8 }),
       async (rows) => {
         const records = [];
@@ -324,7 +324,7 @@ describe('properties', () => {
       fc.integer().map((n) => n / 7),
       fc.integer().map((n) => n / 100),
     );
-    const property = fc.asyncProperty(
+    const property = fc.property(
       fc.array(number, { minLength: 1, maxLength: 100 }),
       fc.constantFrom('\n', '\r\n', '\r'),
       fc.constantFrom<(value: number) => string>(String, (value) =>
@@ -368,7 +368,7 @@ describe('properties', () => {
     );
     const text = fc.constantFrom('a', 'name', 'Total', '""', '" "', '"a,b"', '"a""b"', '', ' ', 'b ', '# c', '"a"b');
     const row = fc.tuple(text, number, number).map((cells) => cells.join());
-    const property = fc.asyncProperty(
+    const property = fc.property(
       fc.array(fc.oneof({ weight: 9, arbitrary: row }, { weight: 1, arbitrary: fc.constantFrom('', 'name,n,m', 'z') })),
       async (rows) => {
         const lines = ['name,n,m', ...Array.from({ length: 25 }, (_, n) => `r${n},${n},2`), ...rows, ''];

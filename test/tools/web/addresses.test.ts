@@ -1,5 +1,5 @@
 // Pure rules: nothing here opens a socket.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkAddress, checkUrl, classify } from '../../../src/tools/web/addresses.js';
 import { credentialsSchema } from '../../../src/tools/web/config.js';
@@ -44,8 +44,8 @@ test.each([
   expect(() => checkUrl(new URL(`http://${host}`), ['*'])).toThrow('private address'),
 );
 
-test('an IPv4 address has the same class inside an IPv6 one', () => {
-  fc.assert(
+test('an IPv4 address has the same class inside an IPv6 one', async () => {
+  await fc.assert(
     fc.property(fc.ipV4(), (ip) => {
       expect([classify(`::ffff:${ip}`), classify(`64:ff9b::${ip}`)]).toEqual([classify(ip), classify(ip)]);
     }),
