@@ -12,7 +12,6 @@ const USAGE = `npm run bench -- [options]
   --workloads A,B    of ${Object.keys(WORKLOADS).join(', ')} (default: all)
   --contestants A,B  of ${Object.keys(CONTESTANTS).join(', ')} (default: all that can run)
   --repeats N        rounds after the warm-up (default: 3)
-  --node PATH        runs every contestant on this Node; ai-sdk needs 22 or later
   --postgres URL     adds DBOS, which makes the schema errand_bench_dbos there
   --disk             keeps Temporal's state in a file, not in memory
   --figure           puts a figure in each answer, which Errand then checks against the tool results
@@ -27,7 +26,7 @@ function refuse(message) {
 function readFlags() {
   const of = (type, names) => names.map((name) => [name, { type }]);
   const options = Object.fromEntries([
-    ...of('string', ['workloads', 'contestants', 'repeats', 'node', 'postgres', 'profile', 'json']),
+    ...of('string', ['workloads', 'contestants', 'repeats', 'postgres', 'profile', 'json']),
     ...of('boolean', ['disk', 'figure', 'help']),
   ]);
   try {
@@ -62,12 +61,8 @@ if (flags.help) {
   console.log(USAGE);
   process.exit();
 }
-const { node = process.execPath, postgres, disk, figure } = flags;
-const version = execFileSync(node, ['--version'], { encoding: 'utf8' }).trim();
-const lacks = {
-  node22: Number.parseInt(version.slice(1), 10) < 22 && 'Node 22 or later (--node)',
-  postgres: !postgres && 'a database (--postgres)',
-};
+const { postgres, disk, figure } = flags;
+const lacks = { postgres: !postgres && 'a database (--postgres)' };
 const repeats = positive('--repeats', flags.repeats ?? '3');
 const workloads = pick(flags.workloads, WORKLOADS) ?? Object.keys(WORKLOADS);
 const names = (pick(flags.contestants, CONTESTANTS) ?? Object.keys(CONTESTANTS)).filter((name) => {
@@ -80,11 +75,11 @@ if (names.some((name) => CONTESTANTS[name].file !== 'errand')) installPeers();
 if (flags.profile) mkdirSync(flags.profile, { recursive: true });
 const profile = flags.profile && mkdtempSync(join(resolve(flags.profile), 'bench-'));
 
-const setting = `${machine(version)}; server ${disk ? 'on disk' : 'in memory'}; ${repeats} round(s)`;
+const setting = `${machine()}; server ${disk ? 'on disk' : 'in memory'}; ${repeats} round(s)`;
 const results = {};
 await withStage({ disk, figure }, async (stage) => {
   const entrants = [];
-  for (const name of names) entrants.push(await enter(name, stage, { node, postgres, profile }));
+  for (const name of names) entrants.push(await enter(name, stage, { postgres, profile }));
   for (const workload of workloads) {
     results[workload] = await measure(workload, entrants, repeats, (name, { ms, cpuMs }) =>
       console.error(`${workload}, ${name}: ${ms.toFixed(0)} ms, worker CPU ${cpuMs.toFixed(0)} ms`),

@@ -6,10 +6,10 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { zipSync } from 'fflate';
-import Database from 'libsql';
 import { defineProject } from '../dist/project/project.js';
 import { storeResult } from '../dist/tools/results.js';
 import { searchHistoryTool } from '../dist/tools/search-history.js';
@@ -79,7 +79,7 @@ function pdf(pages) {
   return `%PDF-1.4\n${objects.map((body, n) => `${n + 1} 0 obj\n${body}\nendobj\n`).join('')}trailer\n<</Root 1 0 R>>`;
 }
 function sqlite(rows) {
-  const db = new Database(join(root, 'shop.db'));
+  const db = new DatabaseSync(join(root, 'shop.db'));
   const sql = `CREATE TABLE t${++made} AS SELECT value->>'shop' AS shop, value->>'amount' AS amount FROM json_each(?)`;
   db.prepare(sql).run(JSON.stringify(records(rows)));
   db.close();

@@ -9,7 +9,7 @@ export const CONTESTANTS = {
   errand: { file: 'errand', config: { quick: false } },
   'openai-agents': { file: 'openai-agents', config: { useLocalActivity: false }, rival: true },
   'openai-agents-local': { file: 'openai-agents', config: { useLocalActivity: true }, rival: true, tuned: true },
-  'ai-sdk': { file: 'ai-sdk', rival: true, needs: 'node22' },
+  'ai-sdk': { file: 'ai-sdk', rival: true },
   bare: { file: 'bare' },
   dbos: { file: 'dbos', needs: 'postgres', serverless: true },
 };
@@ -30,7 +30,7 @@ function bundlePathOf(file) {
 }
 
 /** Builds a contestant's bundle and connects its client. Neither is timed, and neither is in a worker's process. */
-export async function enter(name, stage, { node, profile, ...settings } = {}) {
+export async function enter(name, stage, { profile, ...settings } = {}) {
   const { file, config: own, serverless } = CONTESTANTS[name];
   const module = new URL(`../contestants/${file}.mjs`, import.meta.url);
   const folder = join(stage.folder, name);
@@ -40,7 +40,7 @@ export async function enter(name, stage, { node, profile, ...settings } = {}) {
   const config = { ...own, ...settings, address, modelUrl, folder, bundlePath };
   // The caller's own keys, databases and tracing stay out of it.
   const inherited = Object.entries(process.env).filter(([key]) => !/^(ERRAND|TEMPORAL|OPENAI|OTEL|DBOS)_/.test(key));
-  const options = { execPath: node, env: { ...Object.fromEntries(inherited), OPENAI_AGENTS_DISABLE_TRACING: '1' } };
+  const options = { env: { ...Object.fromEntries(inherited), OPENAI_AGENTS_DISABLE_TRACING: '1' } };
   if (bundlePath && !existsSync(bundlePath)) await (await stage.start(module, 'bundle', config, options)).stop();
   const client = serverless ? undefined : await stage.start(module, 'client', config, options);
 

@@ -26,10 +26,10 @@ export async function withStage({ disk, ...script }, measure) {
   }
 }
 
-export function machine(node = process.version) {
+export function machine() {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GB`;
   const load = `load ${loadavg()[0].toFixed(1)}`;
-  return `${availableParallelism()} cores (${cpus()[0].model}), ${memory}, ${process.platform}, Node ${node}, ${load}`;
+  return `${availableParallelism()} cores (${cpus()[0].model}), ${memory}, ${process.platform}, Node ${process.version}, ${load}`;
 }
 
 export function positive(name, text) {

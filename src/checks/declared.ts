@@ -75,7 +75,7 @@ async function problemsOf(check: CheckSpec, input: VerifyInput, written: Written
 
 /** `*` stands for any characters. A pattern that matches nothing is reported as a missing file. */
 function filesFor(pattern: string, written: Written): string[] {
-  const literals = pattern.split('*').map((piece) => piece.replace(/[^\w]/g, '\\$&'));
+  const literals = pattern.split('*').map(RegExp.escape);
   const shape = new RegExp(`^${literals.join('.*')}$`);
   const names = written.outputs.filter((name) => shape.test(name));
   return names.length > 0 ? names : [pattern];

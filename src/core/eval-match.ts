@@ -34,7 +34,7 @@ function ungrouped(text: string): string {
 function holdsText(text: string, wanted: string): boolean {
   const before = /^\d/.test(wanted) ? '(?<!\\d\\.?)' : '';
   const after = /\d$/.test(wanted) ? '(?!\\.?\\d)' : '';
-  return new RegExp(before + wanted.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') + after).test(text);
+  return new RegExp(before + RegExp.escape(wanted) + after).test(text);
 }
 
 /** Reads `text` once, for any number of questions. */

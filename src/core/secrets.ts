@@ -35,7 +35,7 @@ const PRIVATE_KEY =
 
 export function createRedactor(secrets: readonly string[]): Redactor {
   const forms = [...new Set(secrets.flatMap(writtenForms))].sort((a, b) => b.length - a.length);
-  const literals = forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const literals = forms.map(RegExp.escape);
   const pattern = new RegExp([PRIVATE_KEY.source, PREFIXED, ...literals].join('|'), 'g');
   const text = (input: string): string => input.replace(pattern, REDACTION_MARK);
   return {

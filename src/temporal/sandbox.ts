@@ -24,18 +24,7 @@ class Sandbox extends ReusableVMWorkflowCreator {
 
   /** Whatever is passed in gets frozen, so the host's own classes stay out. Errand's workflows use none of them. */
   protected override injectGlobals(context: Context): void {
-    // Temporal's `destroy` runs these. A storage that stays enabled slows every promise in the process.
-    const destructors: (() => void)[] = [];
-    class Storage extends AsyncLocalStorage<unknown> {
-      constructor() {
-        super();
-        destructors.push(() => this.disable());
-      }
-    }
-    Object.defineProperties(context, {
-      AsyncLocalStorage: { value: Storage },
-      __temporal_globalSandboxDestructors: { value: destructors },
-    });
+    Object.defineProperty(context, 'AsyncLocalStorage', { value: class extends AsyncLocalStorage<unknown> {} });
   }
 }
 

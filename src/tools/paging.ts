@@ -49,5 +49,5 @@ export function excerpt(text: string, index: number, reach = 160): string {
 
 /** Finds `text` as it is written, in any case. A no-break space counts as a space. */
 export function literalPattern(text: string): RegExp {
-  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll(' ', '[ \u00a0\u202f]'), 'giu');
+  return new RegExp(text.split(' ').map(RegExp.escape).join('[ \u00a0\u202f]'), 'giu');
 }

@@ -25,14 +25,14 @@ const callPlan = fc.record({
 });
 const killPlan = fc.record({ afterMs: fc.integer({ min: 500, max: 2500 }), worker: fc.nat(1) });
 
-function plan({ seed, runs, kills }) {
-  const sample = (arbitrary, numRuns) => fc.sample(arbitrary, { seed, numRuns, unbiased: true });
+async function plan({ seed, runs, kills }) {
+  const sample = (arbitrary, numRuns) => fc.sample(fc.noBias(arbitrary), { seed, numRuns });
   return {
-    runs: sample(fc.array(callPlan, { minLength: 2, maxLength: 4 }), runs).map((calls, index) => ({
+    runs: (await sample(fc.array(callPlan, { minLength: 2, maxLength: 4 }), runs)).map((calls, index) => ({
       id: `run-${index + 1}`,
       calls: calls.map((call, at) => ({ ...call, step: at + 1, attempts: 0, deeds: 0, doubts: 0, approved: false })),
     })),
-    kills: sample(killPlan, kills).map((kill, at) => ({ ...kill, server: at % SERVER_EVERY === 1 })),
+    kills: (await sample(killPlan, kills)).map((kill, at) => ({ ...kill, server: at % SERVER_EVERY === 1 })),
   };
 }
 
@@ -116,7 +116,7 @@ function tally(runs, kills, arrivals) {
 
 /** Gives the broken promises, and counts of what happened. */
 export async function storm(options, say = () => {}) {
-  const { runs, kills } = plan(options);
+  const { runs, kills } = await plan(options);
   const byId = new Map(runs.map((run) => [run.id, run]));
   const cluster = await startCluster((arrival) => respond(byId.get(arrival.run).calls[arrival.step - 1], arrival));
   const faults = [];

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Libsql from 'libsql';
 import { describe, expect, test, vi } from 'vitest';
 import { locateStorage, storageConfigSchema } from '../../src/storage/config.js';
 import { adminQuery, kill, newSite, onBothDatabases } from './support.js';
@@ -41,7 +41,7 @@ describe('SQLite', () => {
     const place = await newSite();
     const storage = place.open();
     await storage.check();
-    const rival = new Libsql(join(place.root, '.errand/errand.db'));
+    const rival = new DatabaseSync(join(place.root, '.errand/errand.db'));
     rival.exec('begin immediate');
     let done = false;
     const adding = storage.memory.add(scope, { kind: 'fact', text: 'one' }).then(() => (done = true));
@@ -57,7 +57,7 @@ describe('SQLite', () => {
   test('a database from a newer version is refused', async () => {
     const place = await newSite();
     await place.open().check();
-    const file = new Libsql(join(place.root, '.errand/errand.db'));
+    const file = new DatabaseSync(join(place.root, '.errand/errand.db'));
     file.exec('insert into errand_migrations values (999)');
     file.close();
     await expect(place.open().check()).rejects.toThrow(/version 999.*Upgrade Errand/);

@@ -42,9 +42,10 @@ interface Scene {
   tokens?: number;
 }
 
+const random = await fc.sample(fc.noBias(fc.nat(999)), { seed: 7, numRuns: 997 });
+
 /** Runs call without pause on a simulated clock. Timers are up to a second late, and requests up to 30 ms. */
 function simulate({ limits = {}, provider = () => true, runs, seconds, callMs = 200, tokens = 0 }: Scene) {
-  const random = fc.sample(fc.noBias(fc.nat(999)), { seed: 7, numRuns: 997 });
   let draws = 0;
   const upTo = (ms: number) => (ms * random[draws++ % random.length]) / 1000;
   const start = 1e9;

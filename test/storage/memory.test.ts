@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { allowSchema } from '../../src/core/schemas.js';
@@ -50,6 +51,21 @@ function caller(storage: any, root: string, read: string[] = [], user = 'kim') {
     return tool.run(tool.input.parse(args), { agent: 'a', user, runId: 'run-1', root, allow, files, signal });
   };
 }
+
+test('a SQLite file that a release wrote opens whole, and takes more', async () => {
+  const place = await newSite();
+  const released = readFileSync(new URL('released/schema-1.db.gz', import.meta.url));
+  write(place.root, { '.errand/errand.db': gunzipSync(released) });
+  const model = embedder();
+  const { memory, index } = place.open({ embedder: model });
+  expect(texts(await memory.recall(kim, 'vehicle', 3))).toEqual(['The car is blue']);
+  expect(texts(await memory.recall(kim, 'señor', 1))).toEqual(['The dog is called Señor']);
+  expect(model.seen).toEqual(['vehicle', 'señor']);
+  expect(await index.inbox()).toMatchObject([{ run: { id: 'r1', state: 'waiting' }, request: { id: 'q1' } }]);
+  await memory.add(kim, ...facts('Green tea is best'));
+  expect(texts(await memory.recall(kim, 'drink', 3))).toEqual(['Green tea is best']);
+  expect(place.errors).toEqual([]);
+});
 
 onBothDatabases('memory', (site) => {
   test('is kept apart by agent and user, and remembering or forgetting twice is harmless', async () => {

@@ -37,7 +37,7 @@ onBothDatabases('the run index', (site) => {
       event(8, 'state', { state: 'waiting', detail: 'for approval' }),
     ];
     const deliveries = fc.shuffledSubarray([...events, ...events], { minLength: events.length * 2 });
-    const routes = fc.iterator(fc.record({ worker: fc.nat(1), flush: fc.boolean() }));
+    const routes = fc.iterator(fc.record({ worker: fc.nat(1), flush: fc.boolean() }), { minLength: Infinity });
     let count = 0;
     const property = fc.property(deliveries, routes, async (order, route) => {
       const run = ref(`r${count++}`, { user: `u${count}` });

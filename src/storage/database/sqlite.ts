@@ -1,6 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
+import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
 import {
   type CompiledQuery,
   type DatabaseConnection,
@@ -12,7 +13,6 @@ import {
   SqliteQueryCompiler,
   sql,
 } from 'kysely';
-import Libsql from 'libsql';
 import { LRUCache } from 'lru-cache';
 import type { Connection, Dialect } from './database.js';
 
@@ -29,8 +29,26 @@ const dialect: Dialect = {
   rows: (_table, columns, json) =>
     sql`select ${sql.raw(columns.map((name) => `value ->> '${name}' as ${name}`).join())} from json_each(${json}) where true`,
   vector: bytesOf,
-  distance: (values) => sql`vector_distance_cos(embedding, ${bytesOf(values)})`,
+  distance: (values) => sql`cosine_distance(embedding, ${bytesOf(values)})`,
 };
+
+/** Null where a vector is all zeros. */
+function cosineDistance(first: unknown, second: unknown): number {
+  const [a, b] = [first, second].map((bytes) => new Float32Array((bytes as Uint8Array).buffer)) as [
+    Float32Array,
+    Float32Array,
+  ];
+  if (a.length !== b.length) throw new Error(`Vectors of ${a.length} and ${b.length} dimensions cannot be compared.`);
+  let product = 0;
+  let aSquares = 0;
+  let bSquares = 0;
+  for (let at = 0; at < a.length; at++) {
+    product += (a[at] as number) * (b[at] as number);
+    aSquares += (a[at] as number) ** 2;
+    bSquares += (b[at] as number) ** 2;
+  }
+  return 1 - product / Math.sqrt(aSquares * bSquares);
+}
 
 export function openSqlite(file: string): Connection {
   mkdirSync(dirname(file), { recursive: true });
@@ -38,7 +56,7 @@ export function openSqlite(file: string): Connection {
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
   const db: Connection['db'] = new Kysely({
     dialect: {
-      createDriver: () => new SqliteDriver(new Libsql(file)),
+      createDriver: () => new SqliteDriver(new DatabaseSync(file)),
       createAdapter: () => new SqliteAdapter(),
       createIntrospector: (kysely) => new SqliteIntrospector(kysely),
       createQueryCompiler: () => new SqliteQueryCompiler(),
@@ -47,35 +65,27 @@ export function openSqlite(file: string): Connection {
   return { db, dialect, sql };
 }
 
-/**
- * Kysely's own driver would let SQLite sleep on the event loop while another process writes. This one waits on timers.
- * It also takes the write lock before any prepared statement writes, because libsql leaves a statement that met
- * SQLITE_BUSY in progress, and no later commit on its connection succeeds.
- */
+/** Kysely's own driver would let SQLite sleep on the event loop while another process writes. This one waits on timers. */
 class SqliteDriver implements Driver, DatabaseConnection {
-  private readonly statements = new LRUCache<string, Libsql.Statement>({ max: 200 });
-  private line: Promise<void> = Promise.resolve();
-  private release = (): void => {};
+  private readonly statements = new LRUCache<string, StatementSync>({ max: 200 });
+  /** Kysely lends the connection to one user at a time. */
+  private lent?: PromiseWithResolvers<void>;
 
-  constructor(private readonly file: Libsql.Database) {}
+  constructor(private readonly file: DatabaseSync) {}
 
   async init(): Promise<void> {
+    this.file.function('cosine_distance', { deterministic: true }, cosineDistance);
     await whenFree(() => this.file.exec('pragma journal_mode = wal; pragma synchronous = normal'));
   }
 
   async acquireConnection(): Promise<DatabaseConnection> {
-    const before = this.line;
-    let release = (): void => {};
-    this.line = new Promise((resolve) => {
-      release = resolve;
-    });
-    await before;
-    this.release = release;
+    this.lent = Promise.withResolvers();
     return this;
   }
 
   async releaseConnection(): Promise<void> {
-    this.release();
+    this.lent?.resolve();
+    this.lent = undefined;
   }
 
   async beginTransaction(): Promise<void> {
@@ -87,41 +97,32 @@ class SqliteDriver implements Driver, DatabaseConnection {
   }
 
   async rollbackTransaction(): Promise<void> {
-    if (this.file.inTransaction) this.file.exec('rollback');
+    if (this.file.isTransaction) this.file.exec('rollback');
   }
 
-  async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
-    if (this.file.inTransaction) return this.run(query);
-    if (/^\s*select\b/.test(query.sql)) return whenFree(() => this.run(query));
-    await this.beginTransaction();
-    try {
-      const result = this.run<Row>(query);
-      await this.commitTransaction();
-      return result;
-    } finally {
-      await this.rollbackTransaction();
-    }
+  executeQuery<Row>({ sql: text, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+    return whenFree(() => {
+      const statement = this.statements.get(text) ?? this.file.prepare(text);
+      this.statements.set(text, statement);
+      const values = parameters as SQLInputValue[];
+      return statement.columns().length > 0
+        ? { rows: statement.all(...values) as Row[] }
+        : { rows: [], numAffectedRows: BigInt(statement.run(...values).changes) };
+    });
   }
 
   streamQuery(): never {
     throw new Error('Errand reads SQLite in pages, not in streams.');
   }
 
+  /** Lets those who wait for the connection have their turn. */
   async destroy(): Promise<void> {
-    await this.line;
+    do {
+      await this.lent?.promise;
+      await breathe();
+    } while (this.lent);
     this.statements.clear();
     this.file.close();
-  }
-
-  private run<Row>({ sql: text, parameters }: CompiledQuery): QueryResult<Row> {
-    const statement = this.statements.get(text) ?? this.file.prepare(text);
-    // A statement that fails is not used again.
-    this.statements.delete(text);
-    const result = statement.reader
-      ? { rows: statement.all(parameters) as Row[] }
-      : { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
-    this.statements.set(text, statement);
-    return result;
   }
 }
 

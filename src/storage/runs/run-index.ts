@@ -15,8 +15,11 @@ const RELAXED_MS = 500;
 const RUNS_PER_WRITE = 200;
 /** Roughly in rows. While the database is away, events that only feed statistics are dropped first. */
 const MAX_BUFFERED = { relaxed: 50_000, urgent: 100_000 };
-/** Postgres's classes for bad data, a broken constraint and a value too large, and SQLite's like. */
-const REFUSED_VALUE = /^(22|23|54|SQLITE_(CONSTRAINT|TOOBIG|MISMATCH))/;
+
+/** Postgres's classes for bad data, a broken constraint and a value too large, and SQLite's codes for the like. */
+function isRefusedValue({ code = '', errcode = 0 }: { code?: string; errcode?: number }): boolean {
+  return /^(22|23|54)/.test(code) || [18, 19, 20].includes(errcode & 0xff);
+}
 
 export function createRunIndex(
   database: GetDatabase,
@@ -33,7 +36,7 @@ export function createRunIndex(
     try {
       await writeChanges(await database(), changes);
     } catch (error) {
-      if (!REFUSED_VALUE.test(String((error as { code?: string }).code))) throw error;
+      if (!isRefusedValue(error as NodeJS.ErrnoException)) throw error;
       if (changes.length === 1) onError(error);
       else for (const change of changes) await write([change]);
     }

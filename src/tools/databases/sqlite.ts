@@ -47,7 +47,7 @@ export function openSqlite(path: string): Engine {
     child.ref();
     try {
       const reply = await ask(child, job, signal);
-      // libsql cannot reset a statement that was left half read, whose lock would keep the database's writers out.
+      // The memory that a failed query took would count against the next.
       if (reply.kind === 'error') end(child);
       else idle.set(child, setTimeout(end, IDLE_MS, child).unref());
       return reply;
@@ -79,7 +79,7 @@ export function openSqlite(path: string): Engine {
 async function ask(child: ChildProcess, job: Job, signal: AbortSignal): Promise<Reply> {
   const settled = new AbortController();
   const crashed = once(child, 'exit', { signal: settled.signal }).then(() => {
-    throw new Error('SQLite crashed, as it does on text that is not UTF-8; select such a column as hex(column)');
+    throw new Error('SQLite was ended, as it is when a query needs over 512 MB of memory');
   });
   try {
     child.send(job);

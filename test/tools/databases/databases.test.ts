@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import * as fc from 'fast-check';
-import Sqlite from 'libsql';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { databasesSchema } from '../../../src/tools/databases/config.js';
@@ -32,7 +32,7 @@ const queries = {
 function shop(url = 'my #1 shop.db', settings = {}) {
   const root = folder({ 'private.txt': 'private' });
   for (const name of ['my #1 shop.db', 'other.db']) {
-    const db = new Sqlite(join(root, name));
+    const db = new DatabaseSync(join(root, name));
     db.exec(SEED);
     db.close();
   }
@@ -139,28 +139,37 @@ describe('SQLite', () => {
       `SELECT "ReadFile"('${root}/private.txt')`,
       `SELECT (SELECT writefile('${made}', 'x'))`,
       `SELECT name FROM main.[FSDIR]('${root}')`,
-      `SELECT sha3_query('SELECT 1')`,
+      `SELECT load_extension('${root}/private.txt')`,
     ]) {
-      expect((await sql(statement)).message, statement).toMatch(/not allowed|syntax error/);
+      expect((await sql(statement)).message, statement).toMatch(/no such (function|table)|not authorized|syntax error/);
     }
+    await sql(`SELECT 1); VACUUM INTO '${made}'; SELECT * FROM (SELECT 1`);
     expect(existsSync(made)).toBe(false);
     expect((await sql(`SELECT value FROM json_each('["readfile(1)"]')`)).value.rows).toEqual([
       { value: 'readfile(1)' },
     ]);
   });
 
-  test('text that crashes the library fails one query and no more', async () => {
+  test('a query that takes too much memory fails, and no other does', async () => {
     const { sql } = shop();
-    expect(await sql("SELECT CAST(x'ff' AS text)")).toMatchObject(failed('not UTF-8'));
-    expect((await sql("SELECT x'ff' AS b")).value.rows).toEqual([{ b: '[1 bytes of binary data]' }]);
+    const huge = Array.from({ length: 10 }, () => 'randomblob(200000000)').join();
+    expect(await sql(`SELECT ${huge}`)).toMatchObject(failed('512 MB'));
+    expect((await sql("SELECT x'ff' AS b, CAST(x'61ff' AS text) AS t")).value.rows).toEqual([
+      { b: '[1 bytes of binary data]', t: 'a\ufffd' },
+    ]);
+  });
+
+  test('REGEXP finds text by a pattern', async () => {
+    const { sql } = shop();
+    expect((await sql("SELECT code FROM orders WHERE code REGEXP '^0+7$'")).value.rows).toEqual([{ code: '007' }]);
   });
 
   test('a query that is refused halfway leaves no lock behind', async () => {
     const { sql, root } = shop('other.db');
-    expect(await sql('SELECT hex(zeroblob(100000)) FROM orders, generate_series(1, 300)')).toMatchObject(
+    expect(await sql(`${COUNTING} SELECT hex(zeroblob(100000)) FROM n CROSS JOIN orders`)).toMatchObject(
       failed('16 MB'),
     );
-    const writer = new Sqlite(join(root, 'other.db'));
+    const writer = new DatabaseSync(join(root, 'other.db'));
     expect(() => writer.exec('PRAGMA busy_timeout = 5000; DELETE FROM orders')).not.toThrow();
     writer.close();
   });
@@ -173,7 +182,7 @@ describe('SQLite', () => {
 
   test("it reads a live database's latest commit while a writer is at work", async () => {
     const { sql, root } = shop('other.db');
-    const writer = new Sqlite(join(root, 'other.db'));
+    const writer = new DatabaseSync(join(root, 'other.db'));
     writer.exec('PRAGMA journal_mode = WAL; DELETE FROM orders WHERE id = 1; BEGIN; DELETE FROM orders');
     expect((await sql('SELECT count(*) AS n FROM orders')).value.rows).toEqual([{ n: 2 }]);
     writer.close();
