@@ -26,10 +26,13 @@ export async function createFetch(endpoint: Endpoint): Promise<typeof fetch> {
         resolve({ ok: true, status: incoming.statusCode, headers: new Headers(), incoming } as RawResponse);
       });
       // Rejecting here too ends a call whose proxy never hands over a socket.
-      init.signal?.addEventListener('abort', () => {
+      const abort = (): void => {
         request.destroy();
         reject(init.signal?.reason);
-      });
+      };
+      init.signal?.addEventListener('abort', abort, { once: true });
+      // The client's signal is a composed one, which Node keeps for as long as it has a listener.
+      request.once('close', () => init.signal?.removeEventListener('abort', abort));
       request.on('error', reject).end(init.body);
     });
   }

@@ -1,3 +1,5 @@
+import { ClientRequest } from 'node:http';
+import { queryObjects } from 'node:v8';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { ConfigError } from '../../src/core/errors.js';
 import { limitReached } from '../../src/core/limits.js';
@@ -109,6 +111,13 @@ describe('addresses and keys', () => {
 
 describe('a request', () => {
   const dialect = (config: object) => dialectOf(parse(config), endpointOf(config, KEYS));
+
+  it('is not kept in memory once it is answered', async () => {
+    const model = provider.model();
+    const before = queryObjects(ClientRequest, { format: 'count' });
+    for (let call = 0; call < 20; call++) await provider.ask(says('Hi'), model);
+    expect(queryObjects(ClientRequest, { format: 'count' }) - before).toBeLessThan(5);
+  });
 
   it('uses the Responses API for OpenAI itself, and Chat Completions elsewhere', () => {
     expect(dialect({}).api).toBe('responses');
