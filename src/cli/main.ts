@@ -1,7 +1,13 @@
 #!/usr/bin/env node
+import { enableCompileCache } from 'node:module';
+import { join } from 'node:path';
 import { Command } from 'commander';
 import { VERSION } from '../server/version.js';
+import { cacheFolder } from '../temporal/embedded/cache-folder.js';
 import { exitAfter } from './exit.js';
+
+// Node's default place is the temporary folder, where another user could put code.
+enableCompileCache(join(cacheFolder(process.env), 'compiled'));
 
 /** Each is `commands/NAME.ts`, which exports `define(command)` and is loaded only when it is named. */
 const COMMANDS: Record<string, Record<string, string>> = {

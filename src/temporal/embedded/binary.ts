@@ -1,10 +1,10 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { ConfigError } from '../../core/errors.js';
 import { messageOf, oneLine } from '../../core/text.js';
+import { cacheFolder } from './cache-folder.js';
 
 const WINDOWS = process.platform === 'win32';
 const INSTALL_TIMEOUT_MS = 600_000;
@@ -25,12 +25,6 @@ function onPath(name: string, env: NodeJS.ProcessEnv): string | undefined {
     .filter(Boolean)
     .flatMap((folder) => files.map((file) => resolve(folder, file)))
     .find(isProgram);
-}
-
-function cacheFolder(env: NodeJS.ProcessEnv): string {
-  const home = env.HOME ?? homedir();
-  const usual = process.platform === 'darwin' ? join(home, 'Library', 'Caches') : join(home, '.cache');
-  return join(env.XDG_CACHE_HOME || (WINDOWS && env.LOCALAPPDATA) || usual, 'errand');
 }
 
 /** A command that leaves Temporal's CLI somewhere under the folder that it is given. */

@@ -18,6 +18,10 @@ const SETTINGS = {
   'history.timerProcessorMaxTimeShift': '20ms',
   // Without it, a worker that has shut down is listed as polling for another minute, and commands wait for it.
   'frontend.enableCancelWorkerPollsOnShutdown': true,
+  // SQLite reads past fired timers to find the next, until they are deleted, which by default is twice a minute.
+  'history.timerProcessorUpdateAckInterval': '2s',
+  // The development server would read its metadata again for each use of a search attribute.
+  'system.forceSearchAttributesCacheRefreshOnRead': false,
   // One machine gains nothing from partitions, and a task in one of them can miss a worker that polls another.
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
