@@ -15,7 +15,9 @@ const SETTINGS = {
   // How long a run waits after its worker dies inside a workflow task.
   'history.defaultWorkflowTaskTimeout': '5s',
   // By default no timer or time-out fires sooner than a second after it is set.
-  'history.timerProcessorMaxTimeShift': '20ms',
+  'history.timerProcessorMaxTimeShift': '100ms',
+  // Each such span is read by itself. At the default of 20 a second, timers under load fell up to a minute behind.
+  'history.timerProcessorMaxPollRPS': 1000,
   // Without it, a worker that has shut down is listed as polling for another minute, and commands wait for it.
   'frontend.enableCancelWorkerPollsOnShutdown': true,
   // SQLite reads past fired timers to find the next, until they are deleted, which by default is twice a minute.
