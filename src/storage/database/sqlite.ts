@@ -76,6 +76,8 @@ class SqliteDriver implements Driver, DatabaseConnection {
   async init(): Promise<void> {
     this.file.function('cosine_distance', { deterministic: true }, cosineDistance);
     await whenFree(() => this.file.exec('pragma journal_mode = wal; pragma synchronous = normal'));
+    // Each write of passages changes pages all over the postings, which soon outgrow the defaults of 2 MB and 4 MB.
+    this.file.exec('pragma cache_size = -32768; pragma wal_autocheckpoint = 8192');
   }
 
   async acquireConnection(): Promise<DatabaseConnection> {
