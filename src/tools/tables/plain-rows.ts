@@ -115,7 +115,7 @@ function addBatch(body: Body, lane: Lane): number {
         at += minus;
         byte = bytes[at] as number;
         const first = at;
-        const padded = byte === ZERO;
+        const opening = byte;
         // The digits as one number: rounded, and exactly but modulo 2³².
         let rough = 0;
         for (; isDigit(byte); byte = bytes[++at] as number) rough = rough * 10 + (byte - ZERO);
@@ -136,7 +136,7 @@ function addBatch(body: Body, lane: Lane): number {
             rough = rough * 10 + (byte - ZERO);
           }
           decimals = at - first - lead - 1;
-          if (decimals === 3 && lead <= 3 && !padded) kind = point ? pointOrGroup : commaOrGroup;
+          if (decimals === 3 && lead <= 3 && opening !== ZERO) kind = point ? pointOrGroup : commaOrGroup;
           else kind = point ? withPoint : withComma;
         }
         const digits = lead + decimals;
@@ -152,8 +152,9 @@ function addBatch(body: Body, lane: Lane): number {
           }
         }
         let value = Number.NaN;
-        if ((byte === close || byte <= CR) && lead > 0 && (lead === 1 || !padded) && lead < 16 && digits < 19) {
-          value = digits < 16 ? rough / (TENS[decimals] as number) : longDecimal(rough, low, decimals);
+        if ((byte === close || byte <= CR) && lead > 0 && (lead === 1 || opening !== ZERO) && lead < 16 && digits < 19) {
+          if (digits > 15) value = longDecimal(rough, low, decimals);
+          else value = decimals === 0 ? rough : rough / (TENS[decimals] as number);
           value = value * (1 - 2 * minus) + 0;
           if (bareNumbers && !quoted) kind = plain;
           filled++;

@@ -11,11 +11,17 @@ export interface Moments {
 }
 
 const BUCKETS = 4096;
-const BLOCK = 256;
 
-/** V8 compiles a function that is called often better than one that it catches in mid-loop. */
-function inBlocks({ length }: Values, visit: (from: number, to: number) => void): void {
-  for (let from = 0; from < length; from += BLOCK) visit(from, Math.min(length, from + BLOCK));
+/** The loops below read this alone, so V8 compiles each once, for one array whose place and size it knows. */
+const BLOCK = new Float64Array(2048);
+
+/** Puts the values into `BLOCK`, `length` at a time. */
+function inBlocks(values: Values, visit: (length: number, from: number) => void): void {
+  for (let from = 0; from < values.length; from += BLOCK.length) {
+    const part = values.subarray(from, from + BLOCK.length);
+    BLOCK.set(part);
+    visit(part.length, from);
+  }
 }
 
 /** Up to a thousand or two of the numbers, evenly spread and sorted. */
@@ -34,21 +40,21 @@ export function momentsOf(values: Values): Moments {
   const sample = sampleOf(values);
   const centre = sample[sample.length >> 1] ?? 0;
   const totals = Float64Array.of(0, 0, 0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY);
-  inBlocks(values, (from, to) => addMoments(totals, values, from, to, centre));
+  inBlocks(values, (length) => addMoments(totals, length, centre));
   const [count = 0, sum = 0, squares = 0, min = 0, max = 0] = totals;
   const stdev = Math.sqrt(Math.max(0, squares - (sum * sum) / count) / (count - 1));
   return { count, mean: centre + sum / count, stdev, min, max };
 }
 
 /** `totals` holds the count, the sum, the sum of squares, the least and the greatest. */
-function addMoments(totals: Float64Array, values: Values, from: number, to: number, centre: number): void {
-  let count = to - from;
+function addMoments(totals: Float64Array, length: number, centre: number): void {
+  let count = length;
   let sum = 0;
   let squares = 0;
   let min = totals[3] as number;
   let max = totals[4] as number;
-  for (let index = from; index < to; index++) {
-    const value = values[index] as number;
+  for (let index = 0; index < length; index++) {
+    const value = BLOCK[index] as number;
     if (!(value >= min && value <= max)) {
       if (Number.isNaN(value)) {
         count--;
@@ -99,7 +105,7 @@ function valuesAt(values: Values, ranks: number[]): number[] {
   const lows = new Float64Array(BUCKETS).fill(Number.POSITIVE_INFINITY);
   const highs = new Float64Array(BUCKETS).fill(Number.NEGATIVE_INFINITY);
   const histogram = { origin: low - span, scale: BUCKETS / (3 * span), counts, lows, highs };
-  inBlocks(values, (from, to) => addCounts(histogram, values, from, to));
+  inBlocks(values, (length) => addCounts(histogram, length));
   const places = ranks.map((rank) => {
     let [bucket, within] = [0, rank];
     while (within >= (counts[bucket] as number)) within -= counts[bucket++] as number;
@@ -115,7 +121,7 @@ function valuesAt(values: Values, ranks: number[]): number[] {
   }
   const members = new Float64Array(size);
   const next = starts.slice();
-  if (size > 0) inBlocks(values, (from, to) => addMembers(members, next, histogram, values, from, to));
+  if (size > 0) inBlocks(values, (length) => addMembers(members, next, histogram, length));
   members.sort();
   return places.map(({ bucket, within }) => {
     const start = starts[bucket] as number;
@@ -130,9 +136,9 @@ const bucketOf = (value: number, origin: number, scale: number): number => {
   return Number.isNaN(value) ? -1 : 0;
 };
 
-function addCounts({ origin, scale, counts, lows, highs }: Histogram, values: Values, from: number, to: number): void {
-  for (let index = from; index < to; index++) {
-    const value = values[index] as number;
+function addCounts({ origin, scale, counts, lows, highs }: Histogram, length: number): void {
+  for (let index = 0; index < length; index++) {
+    const value = BLOCK[index] as number;
     const bucket = bucketOf(value, origin, scale);
     if (bucket < 0) continue;
     (counts[bucket] as number)++;
@@ -141,16 +147,9 @@ function addCounts({ origin, scale, counts, lows, highs }: Histogram, values: Va
   }
 }
 
-function addMembers(
-  members: Float64Array,
-  next: Int32Array,
-  { origin, scale }: Histogram,
-  values: Values,
-  from: number,
-  to: number,
-): void {
-  for (let index = from; index < to; index++) {
-    const value = values[index] as number;
+function addMembers(members: Float64Array, next: Int32Array, { origin, scale }: Histogram, length: number): void {
+  for (let index = 0; index < length; index++) {
+    const value = BLOCK[index] as number;
     const bucket = bucketOf(value, origin, scale);
     if (bucket >= 0 && (next[bucket] as number) >= 0) members[(next[bucket] as number)++] = value;
   }
@@ -169,8 +168,8 @@ export function furthestOutside(
   const furthest = (): number[] => kept.sort((a, b) => distance(b) - distance(a)).slice(0, limit);
   let floor = 0;
   let count = 0;
-  inBlocks(values, (from, to) => {
-    count += addOutside(kept, values, from, to, lower, upper, floor);
+  inBlocks(values, (length, from) => {
+    count += addOutside(kept, length, from, lower, upper, floor);
     if (kept.length < limit * 2 + 10) return;
     kept = furthest();
     floor = limit > 0 ? distance(kept[limit - 1] as number) : Number.POSITIVE_INFINITY;
@@ -179,21 +178,13 @@ export function furthestOutside(
 }
 
 /** Counts the values outside the fences, and keeps the indexes of those that are further out than `floor`. */
-function addOutside(
-  kept: number[],
-  values: Values,
-  from: number,
-  to: number,
-  lower: number,
-  upper: number,
-  floor: number,
-): number {
+function addOutside(kept: number[], length: number, from: number, lower: number, upper: number, floor: number): number {
   let count = 0;
-  for (let index = from; index < to; index++) {
-    const value = values[index] as number;
+  for (let index = 0; index < length; index++) {
+    const value = BLOCK[index] as number;
     // Counted without a branch, which the processor would guess wrong at every outlier.
     count += Number(value < lower) + Number(value > upper);
-    if (lower - value > floor || value - upper > floor) kept.push(index);
+    if (lower - value > floor || value - upper > floor) kept.push(from + index);
   }
   return count;
 }
