@@ -152,7 +152,13 @@ function addBatch(body: Body, lane: Lane): number {
           }
         }
         let value = Number.NaN;
-        if ((byte === close || byte <= CR) && lead > 0 && (lead === 1 || opening !== ZERO) && lead < 16 && digits < 19) {
+        if (
+          (byte === close || byte <= CR) &&
+          lead > 0 &&
+          (lead === 1 || opening !== ZERO) &&
+          lead < 16 &&
+          digits < 19
+        ) {
           if (digits > 15) value = longDecimal(rough, low, decimals);
           else value = decimals === 0 ? rough : rough / (TENS[decimals] as number);
           value = value * (1 - 2 * minus) + 0;
