@@ -9,6 +9,8 @@ import { machine, median, positive, target, withStage } from './stage/stage.mjs'
 const AT_ONCE = 100;
 const SAMPLES = 50;
 const IDLE_MS = 10_000;
+/** V8 collects twice in the first twenty idle seconds. */
+const SETTLE_MS = 30_000;
 /** Half a percent of a core, which is within what an idle process varies by. */
 const NOISE_MS_A_SECOND = 5;
 const MAX_MB = 600;
@@ -19,7 +21,7 @@ console.log(`${machine()}; server on disk`);
 
 /** CPU milliseconds a second, after a pause in which earlier garbage is collected. */
 async function idleCost(worker) {
-  await sleep(IDLE_MS);
+  await sleep(SETTLE_MS);
   const before = await worker.usage();
   await sleep(IDLE_MS);
   return ((await worker.usage()).cpuMs - before.cpuMs) / (IDLE_MS / 1000);
