@@ -32,7 +32,7 @@ const dialect: Dialect = {
   distance: (values) => sql`cosine_distance(embedding, ${bytesOf(values)})`,
 };
 
-/** Null where a vector is all zeros. */
+/** A vector of zeros gives NaN, which SQLite makes null. */
 function cosineDistance(first: unknown, second: unknown): number {
   const [a, b] = [first, second].map((bytes) => new Float32Array((bytes as Uint8Array).buffer)) as [
     Float32Array,

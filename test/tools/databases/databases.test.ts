@@ -139,6 +139,7 @@ describe('SQLite', () => {
       `SELECT "ReadFile"('${root}/private.txt')`,
       `SELECT (SELECT writefile('${made}', 'x'))`,
       `SELECT name FROM main.[FSDIR]('${root}')`,
+      `SELECT sha3_query('SELECT 1')`,
       `SELECT load_extension('${root}/private.txt')`,
     ]) {
       expect((await sql(statement)).message, statement).toMatch(/no such (function|table)|not authorized|syntax error/);
