@@ -2,6 +2,7 @@
 # src/temporal/embedded/dev-server.ts.
 history.transferProcessorMaxPollRPS: [{ value: 10000 }]
 system.enableActivityEagerExecution: [{ value: true }]
+history.transferProcessorUpdateAckInterval: [{ value: 2s }]
 history.defaultWorkflowTaskTimeout: [{ value: 5s }]
 history.timerProcessorMaxTimeShift: [{ value: 100ms }]
 history.timerProcessorMaxPollRPS: [{ value: 1000 }]

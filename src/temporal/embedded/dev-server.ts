@@ -12,6 +12,8 @@ const SETTINGS = {
   // Without these two, a step costs ten times as much.
   'history.transferProcessorMaxPollRPS': 10_000,
   'system.enableActivityEagerExecution': true,
+  // For each new task the server walks all those since it last took stock, which by default it does twice a minute.
+  'history.transferProcessorUpdateAckInterval': '2s',
   // How long a run waits after its worker dies inside a workflow task.
   'history.defaultWorkflowTaskTimeout': '5s',
   // By default no timer or time-out fires sooner than a second after it is set.
@@ -31,6 +33,8 @@ const SETTINGS = {
 const SEARCH_ATTRIBUTES = ['ErrandAgent', 'ErrandState'];
 const RETENTION = `${30 * 365 * 86_400}s`;
 const TIMER_SLACK_NS = 2_000_000;
+/** At Go's default of 100, collecting garbage takes a tenth of the busy server's CPU. */
+const GOGC = '200';
 const START_TIMEOUT_MS = 60_000;
 const MAX_COMPLAINT = 100_000;
 /** How often the server rereads its namespaces: its own default, and what a new file gets. */
@@ -161,7 +165,7 @@ async function launchServer(cli: string, options: DevServerOptions): Promise<Dev
         Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`),
       ),
     ]),
-    { stdio: ['ignore', 'ignore', 'pipe'], env: options.env, windowsHide: true },
+    { stdio: ['ignore', 'ignore', 'pipe'], env: { GOGC, ...(options.env ?? process.env) }, windowsHide: true },
   );
   tieToThisProcess(child);
   let complaint = '';
