@@ -6,10 +6,13 @@ import { closeSync, mkdirSync, mkdtempSync, openSync, rmSync, writeFileSync, wri
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 
 const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+/** Between two calls in one process. Neither side's clock runs while it frees the first call's table. */
+const PAUSE_MS = 100;
 
 let seed = 1;
 function random() {
@@ -75,6 +78,7 @@ def job():
 ms, outliers = job()
 if sys.argv[4] == 'once': sys.exit()
 use = resource.getrusage(resource.RUSAGE_SELF)
+time.sleep(${PAUSE_MS / 1000})
 print(json.dumps({'ms': ms, 'cpuMs': (use.ru_utime + use.ru_stime) * 1000, 'outliers': outliers, 'againMs': job()[0],
                   'mb': use.ru_maxrss / (2**20 if sys.platform == 'darwin' else 1024), 'version': pandas.__version__}))`;
 
@@ -103,6 +107,7 @@ async function measure(path, method) {
   delay.enable();
   const first = await job();
   const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
+  await sleep(PAUSE_MS);
   const againMs = (await job()).ms;
   return {
     ...first,

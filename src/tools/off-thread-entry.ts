@@ -1,11 +1,16 @@
 // Runs inside a worker thread; see off-thread.ts.
+import type { MessagePort } from 'node:worker_threads';
 import { messageOf } from '../core/text.js';
+
+// When a thread first gives a buffer away, V8 drops all the code that it has compiled for typed arrays. Now there is none.
+new ArrayBuffer(1).transfer();
 
 export interface Job {
   module: string;
   /** With none, the module is only loaded. */
   name?: string;
   args: unknown[];
+  ports?: MessagePort[];
 }
 
 export type JobResult =
@@ -13,12 +18,14 @@ export type JobResult =
   /** Sent as fields, because cloning an error between threads drops its name and code. */
   | { ok: false; error: { name: string; message: string; code?: string } };
 
-export default async function runJob({ module, name, args }: Job): Promise<JobResult> {
+export default async function runJob({ module, name, args, ports = [] }: Job): Promise<JobResult> {
   try {
     const loaded = await import(module);
     return { ok: true, value: name && (await loaded[name](...args)) };
   } catch (error) {
     const { name = 'Error', code } = Object(error) as Partial<NodeJS.ErrnoException>;
     return { ok: false, error: { name, code, message: messageOf(error) } };
+  } finally {
+    for (const port of ports) port.close();
   }
 }

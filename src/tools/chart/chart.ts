@@ -16,7 +16,8 @@ interface Chart {
 }
 
 export async function chartOfFile(source: TableFile, request: ChartRequest): Promise<Chart> {
-  return chartOf(await loadTable(source), request);
+  using table = await loadTable(source);
+  return chartOf(table, request);
 }
 
 export function chartOfRows(request: ChartRequest): Chart {

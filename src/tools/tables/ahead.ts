@@ -4,9 +4,9 @@ import { realpath } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '../../core/json.js';
-import { offThread } from '../off-thread.js';
+import { loadOffThread, offThread } from '../off-thread.js';
 import { isPrivate, isWithin, withSlashes } from '../paths.js';
-import { isSmall, readWhileStarting } from './on-table.js';
+import { isSmall } from './on-table.js';
 import type { TableFile } from './options.js';
 import type { keepTable } from './table.js';
 
@@ -21,10 +21,10 @@ export async function readAhead(root: string, tool: string, { path }: JsonObject
   if (!file || !isWithin(root, file) || isPrivate(relative(root, file)) || (await isSmall(file))) return;
   const source = { file, label: withSlashes(relative(root, file)), options: {} };
   const module = new URL('./table.js', import.meta.url);
-  const content = await readWhileStarting(source, module).catch(() => undefined);
-  if (!content) return;
+  // Only a thread that has started takes a job while this one is busy.
+  await loadOffThread(module).catch(() => undefined);
   const stop = new AbortController();
-  const keeping = offThread<typeof keepTable>(module, 'keepTable', [{ ...source, content }], stop.signal, [content]);
+  const keeping = offThread<typeof keepTable>(module, 'keepTable', [source], stop.signal);
   ahead = { source, stop, kept: keeping.then(() => true).catch(() => false) };
 }
 

@@ -1,11 +1,13 @@
 import { clip, messageOf } from '../../core/text.js';
 import { ToolError } from '../errors.js';
+import type { Numbers } from './cells.js';
 import type { Column, NumberColumn } from './columns.js';
 import { isoDate } from './dates.js';
+import { summariesFrom } from './helper.js';
 import { tidy } from './numbers.js';
 import type { TableFile } from './options.js';
 import { type Provenance, provenance, strayNote } from './results.js';
-import { furthestOutside, momentsOf, quartilesOf } from './statistics.js';
+import { type Asked, type Outside, type Summary, summaryOf } from './statistics.js';
 import { cellValue, findColumn, loadTable, type Table } from './table.js';
 
 export interface AnomalyRequest {
@@ -60,7 +62,7 @@ const FEWEST_VALUES = 4;
 const LISTED = { column: 25, all: 100 };
 
 export async function findAnomalies(source: TableFile, request: AnomalyRequest): Promise<AnomalyReport> {
-  const table = await loadTable(source);
+  using table = await loadTable(source);
   const { method, threshold = method === 'iqr' ? 1.5 : 2 } = request;
   const notes: string[] = [];
   const dates = request.dateColumn
@@ -73,10 +75,9 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
   const describe = describer(table, dates);
 
   const columns: ColumnReport[] = [];
-  for (const column of usable) {
+  for (const { column, rowsAt, summary } of await summarise(table, usable, dates, { method, threshold, limit })) {
     const { name, unit } = column;
-    const { values, rowsAt } = column.numbers();
-    const { count, mean, stdev, min, max } = momentsOf(values);
+    const { count, mean, stdev, min, max, quartiles, lower, upper, outside: found } = summary;
     if (count < FEWEST_VALUES || !Number.isFinite(stdev)) {
       const reason =
         count < FEWEST_VALUES
@@ -85,13 +86,10 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
       skippedColumns.push({ name, reason });
       continue;
     }
-    const [q1 = mean, median = mean, q3 = mean] = method === 'iqr' ? quartilesOf(values, count) : [];
-    const spread = method === 'iqr' ? q3 - q1 : stdev;
-    const [lower, upper] = [q1 - threshold * spread, q3 + threshold * spread];
-    const found = furthestOutside(values, lower, upper, limit);
+    const [q1 = mean, median = mean, q3 = mean] = quartiles;
     const stray = strayNote(table, column);
     if (stray) notes.push(stray);
-    if (spread === 0 && stdev > 0)
+    if (method === 'iqr' && q1 === q3 && stdev > 0)
       notes.push(
         `At least half of ${JSON.stringify(name)} is ${q1}, so iqr flags every other value. zscore suits it better.`,
       );
@@ -113,8 +111,8 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
       lowerFence: tidy(lower),
       upperFence: tidy(upper),
       outlierCount: found.count,
-      outliers: rowsAt(found.indexes).map((index, at) => {
-        const value = values[found.indexes[at] as number] as number;
+      outliers: rowsAt(found.furthest.map(({ place }) => place)).map((index, at) => {
+        const { value } = found.furthest[at] as Outside;
         const z = method === 'zscore' && { z: Number(((value - mean) / stdev).toFixed(2)) };
         return { row: table.body.rows[index] as number, value, ...z, ...describe(index) };
       }),
@@ -133,6 +131,29 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
     ...(skippedColumns.length > 0 && { skippedColumns }),
     ...provenance(table, notes),
   };
+}
+
+/** The table's helpers take their share of the columns, whose `values` are gone afterwards. `dates` is still needed. */
+async function summarise(
+  { grid }: Table,
+  usable: NumberColumn[],
+  dates: Column | undefined,
+  asked: Asked,
+): Promise<(Numbers & { column: NumberColumn; summary: Summary })[]> {
+  const helpers = grid.large?.helpers ?? [];
+  const all = usable.map((column) => ({ column, ...column.numbers() }));
+  const spare = all.filter(({ column }) => column !== dates);
+  const size = Math.floor(spare.length / (helpers.length + 1));
+  const summaries = new Map<Numbers, Summary>();
+  const shared = helpers.map(async (port) => {
+    const share = spare.splice(0, size);
+    const found = await summariesFrom(port, { columns: share.map(({ pieces }) => pieces), asked });
+    for (const [at, each] of share.entries()) summaries.set(each, found[at] as Summary);
+  });
+  for (const each of all)
+    if (each.column === dates || spare.includes(each)) summaries.set(each, summaryOf(each.pieces, asked));
+  await Promise.all(shared);
+  return all.map((each) => ({ ...each, summary: summaries.get(each) as Summary }));
 }
 
 function chooseColumns(

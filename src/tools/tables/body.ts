@@ -1,4 +1,4 @@
-import { Cells, grown, reserve, SparseCells } from './cells.js';
+import { Cells, grown, release, reserve, SparseCells } from './cells.js';
 import type { Cursor } from './cursor.js';
 import { LIMITS, tooLarge } from './limits.js';
 import { isNumeric, Kind, NumberReader } from './numbers.js';
@@ -18,8 +18,8 @@ export class Body {
   /** With `bareNumbers`, a cell outside quotes is a number of the file's own, whose point is a decimal one. */
   constructor(
     readonly cursor: Cursor,
-    types: Storing[],
-    expectedRows: number,
+    readonly types: Storing[],
+    readonly expectedRows: number,
     readonly bareNumbers: boolean,
   ) {
     // Pages that are never written take no memory, so a generous guess is cheap.
@@ -60,6 +60,17 @@ export class Body {
     return words;
   }
 
+  /** Adds the rows that follow the cursor's, without their cells, and tells the index of the first. */
+  addRows(positions: Uint32Array): number {
+    const index = this.length;
+    this.length += positions.length;
+    while (this.length > this.positions.length) this.grow();
+    const { rows, cursor } = this;
+    this.positions.set(positions, index);
+    for (let at = index; at < this.length; at++) rows[at] = ++cursor.row;
+    return index;
+  }
+
   /** Puts the cursor on a data row. */
   read(index: number): Cursor {
     this.cursor.readAt(this.positions[index] as number, this.rows[index] as number);
@@ -78,6 +89,11 @@ export class Body {
       for (const array of arrays) array.copyWithin(index - before, index + 1, indexes[before + 1] ?? this.length);
     });
     this.length -= indexes.length;
+  }
+
+  release(): void {
+    release([this.cursor.bytes, this.positions, this.rows]);
+    for (const cells of this.cells) cells?.release();
   }
 
   private grow(): void {

@@ -7,6 +7,12 @@ export function reserve<T>(type: { new (buffer: ArrayBuffer): T; BYTES_PER_ELEME
   return new type(Buffer.allocUnsafeSlow(length * type.BYTES_PER_ELEMENT).buffer);
 }
 
+/** Frees the whole buffer behind each array. The collector would wait until more memory is asked for. */
+export function release(arrays: (ArrayBufferView | undefined)[]): void {
+  for (const array of arrays)
+    if (array?.buffer instanceof ArrayBuffer && !array.buffer.detached) array.buffer.transfer(0);
+}
+
 function holds(bytes: Buffer, at: number, part: Uint8Array): boolean {
   for (let index = 0; index < part.length; index++) if (bytes[at + index] !== part[index]) return false;
   return true;
@@ -16,8 +22,9 @@ export type Values = Float32Array | Float64Array;
 
 /** What statistics need of a column. NaN may stand for a missing number. */
 export interface Numbers {
-  values: Values;
-  /** The row indexes of these places in `values`. */
+  /** One after another, they are the column's values. */
+  pieces: Values[];
+  /** The row indexes of these places among the values. */
   rowsAt(places: number[]): number[];
 }
 
@@ -25,6 +32,8 @@ export interface Numbers {
 export class Cells {
   kinds: Uint8Array;
   readonly units = new Set<string>();
+  /** Values that another thread scanned, by their place in `stored`, which has a gap there. Copying them is dear. */
+  protected borrowed: { at: number; values: Values }[] = [];
   private before: Uint8Array = Buffer.alloc(0);
   private after: Uint8Array = Buffer.alloc(0);
   /** Single precision while that loses nothing, which halves the memory of whole numbers. */
@@ -38,12 +47,48 @@ export class Cells {
 
   /** NaN where no number is. */
   get values(): Values {
-    return this.wide ?? this.narrow;
+    return this.filled(this.wide ?? this.narrow);
   }
 
-  /** Of the first `rows` rows. */
+  /** What is kept of the first `rows` rows. */
+  stored(rows: number): Values {
+    return (this.wide ?? this.narrow).subarray(0, rows);
+  }
+
+  /** Of the first `rows` rows. Good until `values` is asked for. */
   numbers(rows: number): Numbers {
-    return { values: this.values.subarray(0, rows), rowsAt: (places) => places };
+    const stored = this.stored(rows);
+    const pieces: Values[] = [];
+    let from = 0;
+    for (const { at, values } of this.borrowed) {
+      pieces.push(stored.subarray(from, at), values.subarray(0, Math.max(0, stored.length - at)));
+      from = at + values.length;
+    }
+    return { pieces: [...pieces, stored.subarray(from)], rowsAt: (places) => this.rowsAt(places) };
+  }
+
+  protected rowsAt(places: number[]): number[] {
+    return places;
+  }
+
+  /** Sets the rows from `index` on, given their `kinds` and what another column of this class `stored` of them. */
+  borrow(index: number, kinds: Uint8Array, values: Values): void {
+    if (values instanceof Float64Array && !this.wide) this.widen(index);
+    this.kinds.set(kinds, index);
+    this.borrowed.push({ at: index, values });
+  }
+
+  release(): void {
+    release([this.kinds, this.wide, this.narrow, ...this.borrowed.map(({ values }) => values)]);
+  }
+
+  /** Closes the gaps, and frees the borrowed memory at once. */
+  protected filled(store: Values): Values {
+    if (this.borrowed.length === 0) return store;
+    for (const { at, values } of this.borrowed) store.set(values, at);
+    release(this.borrowed.map(({ values }) => values));
+    this.borrowed = [];
+    return store;
   }
 
   set(index: number, kind: Kind, value: number): void {
@@ -100,7 +145,8 @@ export class SparseCells extends Cells {
   private rows = 0;
 
   override get values(): Values {
-    const { packed, kinds } = this;
+    const { kinds } = this;
+    const packed = this.packed && this.filled(this.packed);
     this.packed = undefined;
     for (let index = 0, at = 0; packed && index < this.rows; index++) {
       const kind = kinds[index] as Kind;
@@ -109,10 +155,18 @@ export class SparseCells extends Cells {
     return super.values;
   }
 
-  override numbers(rows: number): Numbers {
-    if (!this.packed) return super.numbers(rows);
+  override stored(rows: number): Values {
+    if (!this.packed) return super.stored(rows);
     this.keep(rows);
-    return { values: this.packed.subarray(0, this.count), rowsAt: (places) => this.rowsAt(places) };
+    return this.packed.subarray(0, this.count);
+  }
+
+  override borrow(index: number, kinds: Uint8Array, values: Values): void {
+    this.keep(index);
+    this.kinds.set(kinds, index);
+    this.borrowed.push({ at: this.count, values });
+    this.count += values.length;
+    this.rows = index + kinds.length;
   }
 
   override set(index: number, kind: Kind, value: number): void {
@@ -121,6 +175,11 @@ export class SparseCells extends Cells {
     (this.packed as Float64Array)[this.count] = value;
     this.count += numericBit(kind);
     this.rows = index + 1;
+  }
+
+  override release(): void {
+    release([this.packed]);
+    super.release();
   }
 
   override grow(capacity: number): void {
@@ -133,7 +192,8 @@ export class SparseCells extends Cells {
     while (this.rows > rows) this.count -= numericBit(this.kinds[--this.rows] as Kind);
   }
 
-  private rowsAt(places: number[]): number[] {
+  protected override rowsAt(places: number[]): number[] {
+    if (!this.packed) return places;
     const { kinds } = this;
     const rows = new Map<number, number>();
     let [index, seen] = [0, 0];

@@ -1,5 +1,6 @@
 import { ToolError } from '../errors.js';
 import { LIMITS, tooLarge } from './limits.js';
+import type { LazyBytes } from './read.js';
 
 const LF = 10;
 const CR = 13;
@@ -29,12 +30,16 @@ export class Cursor {
   readonly ends = new Int32Array(LIMITS.columns);
   readonly quoting = new Uint8Array(LIMITS.columns);
   readonly words: DataView;
+  /** The bytes that are known to be loaded. */
+  private from = 0;
+  private to = 0;
 
   /** With an `alphabet`, the bytes are not UTF-8: each stands for the character at its index. */
   constructor(
     readonly bytes: Buffer,
     readonly separator: number,
     private readonly alphabet?: string,
+    private readonly lazy?: LazyBytes,
   ) {
     this.words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
@@ -46,12 +51,28 @@ export class Cursor {
     this.next();
   }
 
+  /** Makes sure of a range of `bytes`, and tells how far they may be read. */
+  load(from: number, to: number): number {
+    this.from = from;
+    this.to = this.lazy?.load(from, to) ?? this.bytes.length;
+    return this.to;
+  }
+
   next(): boolean {
-    const { bytes, separator, starts, ends, quoting } = this;
-    const length = bytes.length;
-    let at = this.position;
-    if (at >= length) return false;
+    const { position, bytes } = this;
+    if (position >= bytes.length) return false;
+    if (position < this.from || position >= this.to) this.load(position, position + 1);
     this.row++;
+    // A row that reaches the end of what is loaded may go on.
+    for (this.split(position); this.position >= this.to && this.to < bytes.length; this.split(position)) {
+      this.load(position, this.to + (this.to - position));
+    }
+    return true;
+  }
+
+  private split(position: number): void {
+    const { bytes, separator, starts, ends, quoting, to: length } = this;
+    let at = position;
     let count = 0;
     let filled = 0;
     for (;;) {
@@ -85,7 +106,6 @@ export class Cursor {
     this.position = at;
     this.count = count;
     this.filled = filled;
-    return true;
   }
 
   isQuoted(cell: number): boolean {
@@ -111,8 +131,7 @@ export class Cursor {
 
   /** Where the quote at `open` closes, or -1 when it is only part of the text, as in `"Big" box`. */
   private closingQuote(open: number, cell: number): number {
-    const { bytes, separator } = this;
-    const length = bytes.length;
+    const { bytes, separator, to: length } = this;
     let quoting = QUOTED;
     let stray = false;
     let multiline = false;
@@ -139,6 +158,7 @@ export class Cursor {
       else if (multiline) return -1;
       else stray = true;
     }
+    if (length < bytes.length) return length - 1;
     if (stray) return -1;
     throw new ToolError(`A quote opens in row ${this.row}, column ${cell + 1}, and never closes.`, {
       cause: 'the file was cut short, or a cell starts with a stray quote',
@@ -147,7 +167,7 @@ export class Cursor {
   }
 
   private endsCell(from: number): boolean {
-    for (let at = from; at < this.bytes.length; at++) {
+    for (let at = from; at < this.to; at++) {
       const byte = this.bytes[at] as number;
       if (byte === this.separator || byte === LF || byte === CR) return true;
       if (byte > SPACE) return false;

@@ -17,7 +17,7 @@ export interface Description extends Provenance {
 }
 
 export async function describeTable(source: TableFile, offset: number, limit: number): Promise<Description> {
-  const table = await loadTable(source);
+  using table = await loadTable(source);
   const { columns, body, grid } = table;
   const names = columns.map((column) => column.name);
   const page = new Page(names, { rows: limit, bytes: 8000, cell: 300 });

@@ -1,19 +1,17 @@
 import { stat } from 'node:fs/promises';
-import { hasThread, loadOffThread, offThread } from '../off-thread.js';
+import { MessageChannel } from 'node:worker_threads';
+import { offThread, spareCores } from '../off-thread.js';
+import type { help } from './helper.js';
 import type { TableFile } from './options.js';
-import { readWhole } from './read.js';
 
 /** Below this, starting a thread takes longer than the work. */
 const INLINE_BYTES = 256 * 1024;
+/** A helper earns its start on this much of a file. */
+const BYTES_A_HELPER = 16 * 1024 * 1024;
+const MAX_HELPERS = 3;
 
 export async function isSmall(file: string): Promise<boolean> {
   return /\.(?:csv|tsv|txt|json|jsonl|ndjson)$/i.test(file) && (await stat(file)).size <= INLINE_BYTES;
-}
-
-/** One core reads the file while another starts a thread on `module`. */
-export async function readWhileStarting(source: TableFile, module: URL, signal?: AbortSignal): Promise<ArrayBuffer> {
-  const [content] = await Promise.all([readWhole(source, 1), loadOffThread(module, signal)]);
-  return content;
 }
 
 /** Calls a function on a table: in a thread, unless the file is small text. A small workbook may unpack to any size. */
@@ -25,8 +23,14 @@ export async function onTable<Call extends (source: TableFile, ...rest: never[])
 ): Promise<Awaited<ReturnType<Call>>> {
   const [source, ...rest] = args;
   if (await isSmall(source.file)) return (await import(module.href))[name](...args);
-  // Calls that queue for a thread must not each hold a file meanwhile.
-  if (hasThread()) return offThread<Call>(module, name, args, signal);
-  const content = await readWhileStarting(source, module, signal);
-  return offThread<Call>(module, name, [{ ...source, content }, ...rest] as Parameters<Call>, signal, [content]);
+  const size = source.kept || /\.(?:xlsx|\w*json\w*)$/i.test(source.file) ? 0 : (await stat(source.file)).size;
+  const length = Math.min(Math.floor(size / BYTES_A_HELPER), MAX_HELPERS, spareCores() - 1);
+  const channels = Array.from({ length }, () => new MessageChannel());
+  const helpers = channels.map(({ port1 }) => port1);
+  const result = offThread<Call>(module, name, [{ ...source, helpers }, ...rest] as Parameters<Call>, signal, helpers);
+  for (const { port2 } of channels) {
+    // Whatever fails a helper fails the table's thread too, if it matters.
+    offThread<typeof help>(new URL('./helper.js', import.meta.url), 'help', [port2], signal, [port2]).catch(() => {});
+  }
+  return result;
 }

@@ -1,3 +1,4 @@
+import type { MessagePort } from 'node:worker_threads';
 import { z } from 'zod';
 
 export const pathSchema = z.string().min(1).describe("A CSV, TSV, XLSX, JSON or JSON Lines file, or a result's handle");
@@ -26,8 +27,8 @@ export interface TableFile {
   /** What messages call it. */
   label: string;
   options: ReadOptions;
-  /** The file's bytes, when they are read already. */
-  content?: ArrayBuffer;
+  /** To threads that will scan parts of it. */
+  helpers?: MessagePort[];
   /** Whether a thread has read it ahead. */
   kept?: boolean;
 }

@@ -8,6 +8,7 @@ import { mayLabelTotal } from './totals.js';
 // V8 takes a module's own constants for granted, but looks up an import or a declared function at each use.
 const { plain, point: withPoint, comma: withComma, pointOrGroup, commaOrGroup } = Kind;
 const TENS = POWERS;
+const WHOLE_TENS = Int32Array.of(1, 10, 100, 1000);
 const LF = 10;
 const CR = 13;
 const SPACE = 32;
@@ -39,10 +40,8 @@ const nextMark = (words: DataView, from: number, marks: number): number => {
   }
 };
 
-/** The value of four digits, or -1 if any of the bytes is none. */
-const fourDigits = (word: number): number => {
-  const digits = word ^ (ZERO * FOUR);
-  if ((((digits + 0x76 * FOUR) | digits) & HIGH_BITS) !== 0) return -1;
+/** The value of a word whose bytes are digits from 0 to 9. */
+const fourDigits = (digits: number): number => {
   const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
   return (Math.imul(pairs, 100) + (pairs >> 16)) & 0xffff;
 };
@@ -52,13 +51,23 @@ export function laneEnd(bytes: Buffer): number {
   return bytes.subarray(0, -3).lastIndexOf(LF) + 1;
 }
 
-export interface Lane {
-  /** Just past a line feed, and no further than `laneEnd`. */
+/** A grid's bytes from `origin` on. */
+export interface Stretch {
+  bytes: Buffer;
+  words: DataView;
+  origin: number;
+  /** In `bytes`: no row is begun from here on. It is no further than `laneEnd`. */
   end: number;
-  lastRow: number;
-  /** The first byte and the length of the header's first name, by which a repeat of it shows. */
+}
+
+/** The first byte and the length of the header's first name, by which a repeat of it shows. */
+export interface HeaderMark {
   nameStart: number;
   nameLength: number;
+}
+
+export interface Lane extends Stretch, HeaderMark {
+  lastRow: number;
 }
 
 /** Adds rows from the cursor's position on, and moves the cursor past them. */
@@ -69,14 +78,15 @@ export function addPlainRows(body: Body, lane: Lane): void {
 
 function addBatch(body: Body, lane: Lane): number {
   const { cursor, cells, positions, rows, bareNumbers, reader } = body;
-  const { bytes, words, separator } = cursor;
+  const { separator } = cursor;
   const separators = Math.imul(separator & 0xff, FOUR);
-  const { end, nameStart, nameLength } = lane;
+  const { bytes, words, origin, end, nameStart, nameLength } = lane;
   const last = cells.length - 1;
   const comma = separator === COMMA ? POINT : COMMA;
   const begin = body.length;
   const stop = Math.min(positions.length, begin + BATCH, begin + lane.lastRow - cursor.row) | 0;
-  let { position, row } = cursor;
+  let { row } = cursor;
+  let position = (cursor.position - origin) | 0;
   let index = begin;
   nextRow: while (position < end && index < stop) {
     let at = position;
@@ -126,15 +136,24 @@ function addBatch(body: Body, lane: Lane): number {
         if (byte === POINT || byte === comma) {
           const point = byte === POINT;
           for (at++; ; at += 4) {
-            const four = fourDigits(words.getInt32(at, true));
-            if (four < 0) break;
-            low = (Math.imul(low, 10_000) + four) | 0;
-            rough = rough * 10_000 + four;
+            const word = words.getInt32(at, true) ^ (ZERO * FOUR);
+            const others = ((word + 0x76 * FOUR) | word) & HIGH_BITS;
+            if (others === 0) {
+              low = (Math.imul(low, 10_000) + fourDigits(word)) | 0;
+              rough = rough * 10_000 + fourDigits(word);
+              continue;
+            }
+            if ((others & 0x80) !== 0) break;
+            // The last few digits at once, since the processor would guess their count wrong.
+            const count = (31 - Math.clz32(others & -others)) >> 3;
+            const tail = fourDigits(word << (32 - 8 * count));
+            const power = WHOLE_TENS[count] as number;
+            low = (Math.imul(low, power) + tail) | 0;
+            rough = rough * power + tail;
+            at += count;
+            break;
           }
-          for (byte = bytes[at] as number; isDigit(byte); byte = bytes[++at] as number) {
-            low = (Math.imul(low, 10) + byte - ZERO) | 0;
-            rough = rough * 10 + (byte - ZERO);
-          }
+          byte = bytes[at] as number;
           decimals = at - first - lead - 1;
           if (decimals === 3 && lead <= 3 && opening !== ZERO) kind = point ? pointOrGroup : commaOrGroup;
           else kind = point ? withPoint : withComma;
@@ -159,8 +178,10 @@ function addBatch(body: Body, lane: Lane): number {
           lead < 16 &&
           digits < 19
         ) {
-          if (digits > 15) value = longDecimal(rough, low, decimals);
-          else value = decimals === 0 ? rough : rough / (TENS[decimals] as number);
+          if (digits > 15) {
+            value = longDecimal(rough, low, decimals);
+            if (value < 0) break nextRow;
+          } else value = decimals === 0 ? rough : rough / (TENS[decimals] as number);
           value = value * (1 - 2 * minus) + 0;
           if (bareNumbers && !quoted) kind = plain;
           filled++;
@@ -184,32 +205,35 @@ function addBatch(body: Body, lane: Lane): number {
     }
     if (byte === CR) byte = bytes[at++] as number;
     if (byte !== LF || filled === 0 || (filled === 1 && last > 0)) break;
-    positions[index] = position;
+    positions[index] = origin + position;
     rows[index++] = ++row;
     position = at;
   }
   body.length = index;
-  cursor.position = position;
+  cursor.position = origin + position;
   cursor.row = row;
   return index - begin;
 }
 
-/** The nearest double to a decimal of 16 to 18 digits. */
-const longDecimal = (upper: number, low: number, decimals: number): number => {
-  // The two parts add up to the digits exactly, so the rounding of their sum, and then of the quotient, can be put back.
-  const lower = (low - (upper | 0)) | 0;
-  const mantissa = upper + lower;
-  const power = TENS[decimals] as number;
-  const quotient = mantissa / power;
-  if (mantissa <= Number.MAX_SAFE_INTEGER) return quotient;
-  const product = quotient * power;
-  const remainder = mantissa - product - productError(quotient, power, product) + (lower - (mantissa - upper));
-  return quotient + remainder / power;
-};
+/** For each power of ten, its inverse in two parts: the upper 24 bits, and the next 53. */
+const INVERSES = Float64Array.from(
+  [...TENS].flatMap((power) => {
+    const upper = Math.fround(1 / power);
+    return [upper, Number(2n ** 200n / BigInt(power) - BigInt(upper * 2 ** 200)) / 2 ** 200];
+  }),
+);
 
-/** What rounding took from `a * b`, by Dekker's splitting of each factor in two. */
-const productError = (a: number, b: number, product: number): number => {
-  const aHigh = a * 134_217_729 - (a * 134_217_729 - a);
-  const bHigh = b * 134_217_729 - (b * 134_217_729 - b);
-  return aHigh * bHigh - product + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
+/** The nearest double to a decimal of 16 to 18 digits, or -1 in the rare case that it lies too close to a tie. */
+const longDecimal = (rough: number, low: number, decimals: number): number => {
+  const inverseUpper = INVERSES[decimals * 2] as number;
+  const inverseRest = INVERSES[decimals * 2 + 1] as number;
+  const inverse = inverseUpper + inverseRest;
+  const upper = Math.fround(rough);
+  const lost = (low - (rough | 0)) | 0;
+  // Two numbers of 24 bits multiply exactly. The rest is under 2⁻²² of that, so its roundings stay within the margin.
+  const exact = upper * inverseUpper;
+  const rest = upper * inverseRest + (rough - upper) * inverse + lost * inverse;
+  const margin = exact * 2 ** -72;
+  const value = exact + (rest + margin);
+  return value === exact + (rest - margin) ? value : -1;
 };

@@ -48,7 +48,7 @@ export async function runQuery(request: QueryRequest): Promise<{ result: QueryRe
     db.exec('PRAGMA journal_mode = OFF; PRAGMA temp_store = MEMORY');
     addFunctions(sqlite, db);
     for (const [name, source] of Object.entries(request.tables)) {
-      const table = await loadTable(source);
+      using table = await loadTable(source);
       schemas.push(schemaOf(name, table));
       noise.observe(table, select.names);
       const report = provenance(table, loadInto(sqlite, db, name, table, select));

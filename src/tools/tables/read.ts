@@ -1,26 +1,70 @@
-import { open, stat } from 'node:fs/promises';
+// A table's file. Fresh memory costs more time than scanning does, so a large file is read only where it is needed.
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { ToolError } from '../errors.js';
 import { LIMITS, megabytes, tooLarge } from './limits.js';
 import type { TableFile } from './options.js';
 
-/** A table's file, whole. Most of the time goes into fresh memory, which several `readers` can clear at once. */
-export async function readWhole({ file, label }: TableFile, readers: number): Promise<ArrayBuffer> {
+const BLOCK = 8 * 1024;
+
+/** A file as it was when the call began, from the byte `offset` on. Any thread can read it. */
+export interface Snapshot {
+  file: string;
+  label: string;
+  offset: number;
+  size: number;
+  ino: number;
+  mtimeMs: number;
+}
+
+export async function snapshotOf({ file, label }: TableFile): Promise<Snapshot> {
   const info = await stat(file);
-  const { size } = info;
+  const { size, ino, mtimeMs } = info;
   if (!info.isFile()) throw new ToolError(`${label} is not a file.`, { next: 'list_files shows what a folder holds' });
   if (size > LIMITS.textBytes) throw tooLarge(`${label} is ${megabytes(size)}`, megabytes(LIMITS.textBytes));
-  const bytes = Buffer.allocUnsafeSlow(size);
-  const part = Math.max(2 ** 20, Math.ceil(size / readers));
-  const handle = await open(file);
-  const fill = async (from: number, to: number): Promise<void> => {
-    for (let at = from; at < to;) {
-      const { bytesRead } = await handle.read(bytes, at, to - at, at);
-      if (bytesRead === 0)
-        throw new ToolError(`${label} got shorter while it was read.`, { next: 'the same call again' });
-      at += bytesRead;
+  return { file, label, offset: 0, size, ino, mtimeMs };
+}
+
+/** Fills `room` from `position` on, as far as the file went. The file may grow meanwhile, as a log does, and no more. */
+export function readAt({ file, label, offset, size, ino, mtimeMs }: Snapshot, room: Buffer, position: number): Buffer {
+  const bytes = room.subarray(0, Math.max(0, size - offset - position));
+  const descriptor = openSync(file, 'r');
+  try {
+    let filled = 0;
+    for (let count = -1; count !== 0 && filled < bytes.length; filled += count) {
+      count = readSync(descriptor, bytes, filled, bytes.length - filled, offset + position + filled);
     }
-  };
-  const starts = Array.from({ length: Math.ceil(size / part) }, (_, index) => index * part);
-  await Promise.all(starts.map((from) => fill(from, Math.min(size, from + part)))).finally(() => handle.close());
-  return bytes.buffer;
+    const now = fstatSync(descriptor);
+    if (filled === bytes.length && now.ino === ino && (now.mtimeMs === mtimeMs || now.size > size)) return bytes;
+    throw new ToolError(`${label} changed while it was read.`, { next: 'the same call again' });
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Room for a whole file, of which only the blocks that someone asks for are read and take memory. */
+export class LazyBytes {
+  readonly bytes: Buffer;
+  private readonly loaded: Uint8Array;
+
+  constructor(private readonly snapshot: Snapshot) {
+    this.bytes = Buffer.alloc(snapshot.size - snapshot.offset);
+    this.loaded = new Uint8Array(Math.ceil(this.bytes.length / BLOCK));
+  }
+
+  /** Loads a range, and tells where its last block ends. */
+  load(from: number, to: number): number {
+    const { loaded, bytes } = this;
+    const end = Math.min(Math.ceil(to / BLOCK), loaded.length);
+    for (let first = Math.floor(from / BLOCK); first < end; first++) {
+      if (loaded[first]) continue;
+      // Whoever comes from the block before is likely to read on.
+      const wanted = Math.min(Math.max(end, loaded[first - 1] && loaded[first - 2] ? first + 32 : 0), loaded.length);
+      let last = first + 1;
+      while (last < wanted && !loaded[last]) last++;
+      readAt(this.snapshot, bytes.subarray(first * BLOCK, last * BLOCK), first * BLOCK);
+      loaded.fill(1, first, last);
+    }
+    return Math.min(end * BLOCK, bytes.length);
+  }
 }

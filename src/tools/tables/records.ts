@@ -17,6 +17,7 @@ interface Outline {
 export async function outlineTable(source: TableFile): Promise<Outline> {
   const { loadTable } = await import('./table.js');
   const { grid, body, columns } = await loadTable(source);
+  body.cursor.load(0, grid.bytes.length);
   return {
     bytes: grid.bytes,
     separator: grid.separator,

@@ -3,10 +3,11 @@ import { ToolError } from '../errors.js';
 import type { Body } from './body.js';
 import { Cursor } from './cursor.js';
 import type { Header } from './header.js';
+import { PartedLane, wholeLane } from './lane.js';
 import type { ReadOptions } from './options.js';
-import { addPlainRows, laneEnd } from './plain-rows.js';
 import { currentRow, fit, isTyped, type Row, type Shape } from './sample.js';
 import type { SkipLog } from './skipped.js';
+import type { Grid } from './source.js';
 import { mayBeTotal, totalLabel } from './totals.js';
 
 export interface Scan {
@@ -17,6 +18,7 @@ export interface Scan {
   skipped: SkipLog;
   /** Workbooks and JSON cannot have a row cut at the wrong place. */
   delimited: boolean;
+  large: Grid['large'];
 }
 
 export interface Scanned {
@@ -33,7 +35,7 @@ const FOOTER_ROWS = 200;
 
 /** Reads every row below the header into the body, and leaves out those that are not data. */
 export function scanRows(scan: Scan): Scanned {
-  const { body, header, shape, options, skipped } = scan;
+  const { body, header, shape, options, skipped, large } = scan;
   const { cursor } = body;
   const width = body.cells.length;
   const lastRow = options.lastRow ?? Number.POSITIVE_INFINITY;
@@ -43,7 +45,12 @@ export function scanRows(scan: Scan): Scanned {
     shape.types.findIndex((type) => type !== 'blank'),
   );
   const name = firstName(cursor, header, first);
-  const lane = { end: laneEnd(cursor.bytes), lastRow, nameStart: name[0] ?? 0, nameLength: name.length };
+  const mark = { nameStart: name[0] ?? 0, nameLength: name.length };
+  // A helper does not know the numbers of its rows.
+  const helped = asked.size === 0 && options.lastRow === undefined;
+  using lane = large
+    ? new PartedLane(body, mark, lastRow, large.reader, helped ? large.helpers : [])
+    : wholeLane(body, mark, lastRow);
   const notes: Row[] = [];
   const sparse = shape.filled * 0.5;
   const scanned: Scanned = { totals: [], width };
@@ -51,7 +58,7 @@ export function scanRows(scan: Scan): Scanned {
   let gaps = 0;
   let afterBlank = false;
   for (;;) {
-    if (!afterBlank && asked.size === 0) addPlainRows(body, lane);
+    if (!afterBlank && asked.size === 0) lane.advance();
     const { position } = cursor;
     if (cursor.row >= lastRow || !cursor.next()) break;
     if (cursor.filled === 0) {

@@ -1,9 +1,13 @@
+import { isUtf8 } from 'node:buffer';
+import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
+import type { MessagePort } from 'node:worker_threads';
 import { ToolError } from '../errors.js';
 import { scannable } from './encoding.js';
 import { jsonGrid } from './json.js';
 import type { ReadOptions, TableFile } from './options.js';
-import { readWhole } from './read.js';
+import { PART, PartReader } from './parts.js';
+import { LazyBytes, readAt, type Snapshot, snapshotOf } from './read.js';
 import { findSeparator, NO_SEPARATOR } from './separator.js';
 
 /**
@@ -22,7 +26,15 @@ export interface Grid {
   sheet?: string;
   sheets?: string[];
   notes?: string[];
+  /** Set when `bytes` are a large file's own, so that it can be scanned in parts. */
+  large?: { reader: PartReader; helpers: MessagePort[] };
+  /** Set when `bytes` hold only what has been loaded. */
+  lazy?: LazyBytes;
 }
+
+const LARGE_BYTES = 8 * PART;
+/** JSON and fenced text make sense only as a whole. */
+const NEEDS_ALL = /^\s*[[{`]/;
 
 /** How files that are no readable table begin, in lower case. */
 const FOREIGN: [string[], string][] = [
@@ -34,9 +46,44 @@ const FOREIGN: [string[], string][] = [
   [['<!doctype', '<html', '<table', '<?xml', '<meta', '<head'], 'an HTML or XML page'],
 ];
 
-export async function openGrid(source: TableFile): Promise<Grid> {
-  const { file, label, options } = source;
-  const raw = Buffer.from(source.content ?? (await readWhole(source, 4)));
+/** Gives `read` a file's grid. A large file is taken for UTF-8 until a part shows otherwise, and is then read again. */
+export async function withGrid<Result>(source: TableFile, read: (grid: Grid) => Result): Promise<Result> {
+  let { helpers = [] } = source;
+  const snapshot = await snapshotOf(source);
+  if (snapshot.size < LARGE_BYTES) return read(await gridOf(await readFile(source.file), source));
+  const lines = plainOpening(snapshot, source);
+  const opening = lines && (await gridOf(lines, source));
+  const reader = opening && readerOf(opening, lines, snapshot);
+  if (reader) {
+    const lazy = new LazyBytes(reader.snapshot);
+    const result = Promise.try(read, { ...opening, bytes: lazy.bytes, lazy, large: { reader, helpers } });
+    await result.catch(() => undefined);
+    if (reader.isAllUtf8()) return await result;
+    helpers = [];
+  }
+  const raw = readAt(snapshot, Buffer.allocUnsafeSlow(snapshot.size), 0);
+  const grid = await gridOf(raw, source);
+  const whole = readerOf(grid, raw, snapshot);
+  return read({ ...grid, large: whole && { reader: whole, helpers } });
+}
+
+/** A large file's first lines, if they are UTF-8 and enough to show its format. */
+function plainOpening(snapshot: Snapshot, { file, options }: TableFile): Buffer | undefined {
+  if (options.encoding || /json/i.test(extname(file))) return undefined;
+  const head = readAt(snapshot, Buffer.allocUnsafeSlow(PART), 0);
+  const lines = head.subarray(0, head.lastIndexOf('\n') + 1);
+  const plain = lines.length > PART / 2 && !lines.includes(0) && isUtf8(lines);
+  return plain && !NEEDS_ALL.test(lines.toString('utf8', 0, 4096)) ? lines : undefined;
+}
+
+/** A reader of the file, if the grid has taken its bytes as they are. */
+function readerOf({ bytes }: Grid, raw: Buffer, snapshot: Snapshot): PartReader | undefined {
+  const offset = bytes.byteOffset;
+  const own = bytes.buffer === raw.buffer && offset + bytes.length === raw.length;
+  return own ? new PartReader({ ...snapshot, offset }) : undefined;
+}
+
+async function gridOf(raw: Buffer, { file, label, options }: TableFile): Promise<Grid> {
   if (raw.toString('latin1', 0, 4) === 'PK\x03\x04') {
     const { workbookGrid } = await import('./workbook.js');
     return workbookGrid(raw, label, options.sheet);

@@ -106,7 +106,7 @@ class Deviation implements Aggregate {
     const { values, known } = this;
     if (values.length < 2) return null;
     if (known) return Math.sqrt(known.squares / (values.length - 1));
-    const { stdev } = momentsOf(Float64Array.from(values));
+    const { stdev } = momentsOf([Float64Array.from(values)]);
     const origin = values[0] as number;
     const mean = values.reduce((sum, value) => sum + (value - origin), 0) / values.length;
     this.known = { origin, mean, squares: stdev ** 2 * (values.length - 1) };

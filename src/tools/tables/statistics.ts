@@ -1,4 +1,4 @@
-// NaN stands for a missing value throughout.
+// Values come in pieces, one after another. NaN stands for a missing value throughout.
 import type { Values } from './cells.js';
 
 export interface Moments {
@@ -10,34 +10,72 @@ export interface Moments {
   max: number;
 }
 
+export interface Asked {
+  method: 'zscore' | 'iqr';
+  threshold: number;
+  /** Outliers to list. */
+  limit: number;
+}
+
+/** Under `zscore`, each of the quartiles is the mean. */
+export interface Summary extends Moments {
+  quartiles: number[];
+  lower: number;
+  upper: number;
+  outside: { count: number; furthest: Outside[] };
+}
+
+export function summaryOf(values: Values[], { method, threshold, limit }: Asked): Summary {
+  const moments = momentsOf(values);
+  const { count, mean, stdev } = moments;
+  const quartiles = method === 'iqr' && Number.isFinite(stdev) ? quartilesOf(values, count) : [mean, mean, mean];
+  const [q1 = mean, , q3 = mean] = quartiles;
+  const spread = method === 'iqr' ? q3 - q1 : stdev;
+  const [lower, upper] = [q1 - threshold * spread, q3 + threshold * spread];
+  return { ...moments, quartiles, lower, upper, outside: furthestOutside(values, lower, upper, limit) };
+}
+
 const BUCKETS = 4096;
 
 /** The loops below read this alone, so V8 compiles each once, for one array whose place and size it knows. */
 const BLOCK = new Float64Array(2048);
 
 /** Puts the values into `BLOCK`, `length` at a time. */
-function inBlocks(values: Values, visit: (length: number, from: number) => void): void {
-  for (let from = 0; from < values.length; from += BLOCK.length) {
-    const part = values.subarray(from, from + BLOCK.length);
-    BLOCK.set(part);
-    visit(part.length, from);
+function inBlocks(pieces: Values[], visit: (length: number, from: number) => void): void {
+  let before = 0;
+  for (const piece of pieces) {
+    for (let from = 0; from < piece.length; from += BLOCK.length) {
+      const part = piece.subarray(from, from + BLOCK.length);
+      BLOCK.set(part);
+      visit(part.length, before + from);
+    }
+    before += piece.length;
   }
 }
 
-/** Up to a thousand or two of the numbers, evenly spread and sorted. */
-function sampleOf(values: Values): Float64Array {
+function lengthOf(pieces: Values[]): number {
+  return pieces.reduce((sum, piece) => sum + piece.length, 0);
+}
+
+/** From `size` to twice as many of the numbers, or all of them, evenly spread and sorted. */
+function sampleOf(pieces: Values[], size: number): Float64Array {
   const sample: number[] = [];
-  const step = Math.max(1, Math.floor(values.length / 1009));
-  for (let index = 0; index < values.length; index += step) {
-    while (index < values.length && Number.isNaN(values[index])) index++;
-    if (index < values.length) sample.push(values[index] as number);
+  const step = Math.max(1, Math.floor(lengthOf(pieces) / size));
+  let index = 0;
+  for (const piece of pieces) {
+    while (index < piece.length) {
+      const value = piece[index] as number;
+      if (!Number.isNaN(value)) sample.push(value);
+      index += Number.isNaN(value) ? 1 : step;
+    }
+    index -= piece.length;
   }
   return Float64Array.from(sample).sort();
 }
 
 /** Measures from a typical value and adds in blocks, since a plain sum of squares loses small differences. */
-export function momentsOf(values: Values): Moments {
-  const sample = sampleOf(values);
+export function momentsOf(values: Values[]): Moments {
+  const sample = sampleOf(values, 101);
   const centre = sample[sample.length >> 1] ?? 0;
   const totals = Float64Array.of(0, 0, 0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY);
   inBlocks(values, (length) => addMoments(totals, length, centre));
@@ -49,22 +87,22 @@ export function momentsOf(values: Values): Moments {
 /** `totals` holds the count, the sum, the sum of squares, the least and the greatest. */
 function addMoments(totals: Float64Array, length: number, centre: number): void {
   let count = length;
-  let sum = 0;
-  let squares = 0;
+  // From 0, V8 would add whole numbers as integers, and convert each there and back.
+  let sum = -0;
+  let squares = -0;
   let min = totals[3] as number;
   let max = totals[4] as number;
   for (let index = 0; index < length; index++) {
     const value = BLOCK[index] as number;
-    if (!(value >= min && value <= max)) {
-      if (Number.isNaN(value)) {
-        count--;
-        continue;
-      }
-      min = Math.min(min, value);
-      max = Math.max(max, value);
+    if (Number.isNaN(value)) {
+      count--;
+      continue;
     }
-    sum += value - centre;
-    squares += (value - centre) * (value - centre);
+    if (value < min) min = value;
+    if (value > max) max = value;
+    const distance = value - centre;
+    sum += distance;
+    squares += distance * distance;
   }
   (totals[0] as number) += count;
   (totals[1] as number) += sum;
@@ -74,7 +112,7 @@ function addMoments(totals: Float64Array, length: number, centre: number): void 
 }
 
 /** The three quartiles, linearly interpolated. */
-export function quartilesOf(values: Values, count: number): number[] {
+export function quartilesOf(values: Values[], count: number): number[] {
   const places = [0.25, 0.5, 0.75].map((share) => (count - 1) * share);
   const ranked = valuesAt(
     values,
@@ -96,9 +134,9 @@ interface Histogram {
 }
 
 /** The values of the given ranks, in rising order. A histogram shows which few buckets hold them, and only those are sorted. */
-function valuesAt(values: Values, ranks: number[]): number[] {
-  const sample = sampleOf(values);
-  if (values.length < 2000) return ranks.map((rank) => sample[rank] as number);
+function valuesAt(values: Values[], ranks: number[]): number[] {
+  const sample = sampleOf(values, 1009);
+  if (lengthOf(values) < 2000) return ranks.map((rank) => sample[rank] as number);
   const [low, high] = [0.1, 0.9].map((share) => sample[Math.floor(sample.length * share)]) as [number, number];
   const span = high - low || Math.abs(low) * 1e-9 || 1e-9;
   const counts = new Int32Array(BUCKETS);
@@ -155,36 +193,47 @@ function addMembers(members: Float64Array, next: Int32Array, { origin, scale }: 
   }
 }
 
-/** How many values lie outside the fences, and the indexes of the furthest `limit`, the furthest first. */
-export function furthestOutside(
-  values: Values,
-  lower: number,
-  upper: number,
-  limit: number,
-): { count: number; indexes: number[] } {
-  const distance = (index: number): number =>
-    Math.max(lower - (values[index] as number), (values[index] as number) - upper);
-  let kept: number[] = [];
-  const furthest = (): number[] => kept.sort((a, b) => distance(b) - distance(a)).slice(0, limit);
+/** A value outside the fences, with its place among all values. */
+export interface Outside {
+  place: number;
+  value: number;
+}
+
+/** How many values lie outside the fences, and the furthest `limit` of them, the furthest first. */
+function furthestOutside(values: Values[], lower: number, upper: number, limit: number): Summary['outside'] {
+  const distance = ({ value }: Outside): number => Math.max(lower - value, value - upper);
+  let kept: Outside[] = [];
+  const furthest = (): Outside[] => kept.sort((a, b) => distance(b) - distance(a)).slice(0, limit);
   let floor = 0;
   let count = 0;
   inBlocks(values, (length, from) => {
-    count += addOutside(kept, length, from, lower, upper, floor);
+    const outside = countOutside(length, lower, upper, floor);
+    count += Math.abs(outside);
+    if (outside >= 0) return;
+    addFurther(kept, length, from, lower, upper, floor);
     if (kept.length < limit * 2 + 10) return;
     kept = furthest();
-    floor = limit > 0 ? distance(kept[limit - 1] as number) : Number.POSITIVE_INFINITY;
+    floor = limit > 0 ? distance(kept[limit - 1] as Outside) : Number.POSITIVE_INFINITY;
   });
-  return { count, indexes: furthest() };
+  return { count, furthest: furthest() };
 }
 
-/** Counts the values outside the fences, and keeps the indexes of those that are further out than `floor`. */
-function addOutside(kept: number[], length: number, from: number, lower: number, upper: number, floor: number): number {
+/** How many values lie outside the fences, negated if any is further out than `floor`. */
+function countOutside(length: number, lower: number, upper: number, floor: number): number {
   let count = 0;
+  let further = false;
   for (let index = 0; index < length; index++) {
     const value = BLOCK[index] as number;
     // Counted without a branch, which the processor would guess wrong at every outlier.
-    count += Number(value < lower) + Number(value > upper);
-    if (lower - value > floor || value - upper > floor) kept.push(from + index);
+    count = (count + Number(value < lower) + Number(value > upper)) | 0;
+    if (lower - value > floor || value - upper > floor) further = true;
   }
-  return count;
+  return further ? -count : count;
+}
+
+function addFurther(kept: Outside[], length: number, from: number, lower: number, upper: number, floor: number): void {
+  for (let index = 0; index < length; index++) {
+    const value = BLOCK[index] as number;
+    if (lower - value > floor || value - upper > floor) kept.push({ place: from + index, value });
+  }
 }

@@ -12,10 +12,11 @@ import type { ReadOptions, TableFile } from './options.js';
 import { type CellType, currentRow, type Row, type Shape, sampleRows, shapeOf } from './sample.js';
 import { type Scanned, scanRows } from './scan.js';
 import { SkipLog, type Skipped } from './skipped.js';
-import { type Grid, openGrid } from './source.js';
+import { type Grid, withGrid } from './source.js';
 import { confirmTotals } from './totals.js';
 
-export interface Table {
+/** Disposing of a large one frees its memory, once the thread has sent its result. */
+export interface Table extends Disposable {
   label: string;
   grid: Grid;
   guessedEncoding?: string;
@@ -42,15 +43,14 @@ export async function loadTable(source: TableFile): Promise<Table> {
   const ready = source.kept && kept;
   kept = undefined;
   if (ready) return ready;
-  const grid = await openGrid(source);
-  return {
+  return withGrid(source, (grid) => ({
     ...tableOf(grid, source.label, source.options),
     guessedEncoding: guessOf(grid.encoding, source.options.encoding),
-  };
+  }));
 }
 
 export function tableOf(grid: Grid, label: string, options: ReadOptions): Table {
-  const cursor = new Cursor(grid.bytes, grid.separator, grid.alphabet);
+  const cursor = new Cursor(grid.bytes, grid.separator, grid.alphabet, grid.lazy);
   const skipped = new SkipLog();
   const header = locateHeader(cursor, grid.records ? { headerRow: 1 } : options, label);
   rewindTo(cursor, header, skipped);
@@ -69,7 +69,7 @@ export function tableOf(grid: Grid, label: string, options: ReadOptions): Table 
   const body = new Body(cursor, types, expectedRows, grid.format !== 'csv');
   const scanned = grid.records
     ? scanRecords(body, options)
-    : scanRows({ body, header, shape, options, skipped, delimited: grid.format === 'csv' });
+    : scanRows({ body, header, shape, options, skipped, delimited: grid.format === 'csv', large: grid.large });
   const ambiguities = settleDecimals(body, options.decimal);
   const totals =
     grid.records || options.keepTotals
@@ -100,7 +100,9 @@ export function tableOf(grid: Grid, label: string, options: ReadOptions): Table 
     return Object.assign(reading ?? ({ type: 'text', why: 'it holds text' } as const), { name, index });
   });
   const notes = [...(grid.notes ?? []), ...notesOn(header, scanned, body, totals, options)];
-  return { label, grid, headerRow: header.row?.row ?? 0, columns, body, skipped: skipped.list(), notes };
+  const dispose = (): void => void (grid.large && setImmediate(() => body.release()));
+  const headerRow = header.row?.row ?? 0;
+  return { label, grid, headerRow, columns, body, skipped: skipped.list(), notes, [Symbol.dispose]: dispose };
 }
 
 function locateHeader(cursor: Cursor, { headerRow, lastRow }: ReadOptions, label: string): Header {

@@ -59,7 +59,7 @@ it('lists the furthest outliers of a large file, and says how many there are', a
 });
 
 it('keeps small differences between large values', () => {
-  expect(momentsOf(Float64Array.of(1e15 + 1, Number.NaN, 1e15 + 2, 1e15 + 3))).toMatchObject({
+  expect(momentsOf([Float64Array.of(1e15 + 1, Number.NaN), Float64Array.of(1e15 + 2, 1e15 + 3)])).toMatchObject({
     count: 3,
     mean: 1e15 + 2,
     stdev: 1,
@@ -84,7 +84,9 @@ it('finds the quartiles that sorting finds', async () => {
         const place = (sorted.length - 1) * share;
         return sorted[Math.floor(place)]! + (sorted[Math.ceil(place)]! - sorted[Math.floor(place)]!) * (place % 1);
       });
-      expect(quartilesOf(all, sorted.length)).toEqual(expected);
+      expect(quartilesOf([all.subarray(0, all.length >> 2), all.subarray(all.length >> 2)], sorted.length)).toEqual(
+        expected,
+      );
     },
   );
   await fc.assert(property, { seed: 5, numRuns: 100 });
