@@ -11,7 +11,8 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 
 const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-/** Between two calls in one process. Neither side's clock runs while it frees the first call's table. */
+/** Calls after a process's first, each after a pause: neither side's clock runs while it frees the last table. */
+const LATER_CALLS = 3;
 const PAUSE_MS = 100;
 
 let seed = 1;
@@ -78,8 +79,8 @@ def job():
 ms, outliers = job()
 if sys.argv[4] == 'once': sys.exit()
 use = resource.getrusage(resource.RUSAGE_SELF)
-time.sleep(${PAUSE_MS / 1000})
-print(json.dumps({'ms': ms, 'cpuMs': (use.ru_utime + use.ru_stime) * 1000, 'outliers': outliers, 'againMs': job()[0],
+later = sorted(time.sleep(${PAUSE_MS / 1000}) or job()[0] for _ in range(${LATER_CALLS}))
+print(json.dumps({'ms': ms, 'cpuMs': (use.ru_utime + use.ru_stime) * 1000, 'outliers': outliers, 'againMs': later[len(later) // 2],
                   'mb': use.ru_maxrss / (2**20 if sys.platform == 'darwin' else 1024), 'version': pandas.__version__}))`;
 
 function generate(path, { header, row, encoding }, megabytes) {
@@ -107,8 +108,9 @@ async function measure(path, method) {
   delay.enable();
   const first = await job();
   const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
-  await sleep(PAUSE_MS);
-  const againMs = (await job()).ms;
+  const later = [];
+  while (later.length < LATER_CALLS) later.push((await sleep(PAUSE_MS).then(job)).ms);
+  const againMs = later.sort((a, b) => a - b)[LATER_CALLS >> 1];
   return {
     ...first,
     againMs,
@@ -132,7 +134,7 @@ function compare({ mb, runs, shapes, python }) {
   });
   const pandas = (...args) => ({
     processMs: wall(python, '-c', PANDAS, ...args, 'once'),
-    ...JSON.parse(output(python, '-c', PANDAS, ...args, 'twice')),
+    ...JSON.parse(output(python, '-c', PANDAS, ...args, 'again')),
   });
   const median = (results, key) => results.map((result) => result[key]).sort((a, b) => a - b)[results.length >> 1];
   const brief = (results) =>
@@ -170,7 +172,7 @@ function compare({ mb, runs, shapes, python }) {
     rmSync(folder, { recursive: true });
   }
   console.log(`${availableParallelism()} cores${version ? `, pandas ${version}` : ''}. Medians of ${runs} runs.`);
-  console.log('Each cell: ms for the first call / for a second / for the whole command / ms of CPU / peak MB');
+  console.log('Each cell: ms for the first call / for a later one / for the whole command / ms of CPU / peak MB');
   console.table(rows);
 }
 

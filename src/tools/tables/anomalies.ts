@@ -1,13 +1,12 @@
 import { clip, messageOf } from '../../core/text.js';
 import { ToolError } from '../errors.js';
-import type { Numbers } from './cells.js';
 import type { Column, NumberColumn } from './columns.js';
 import { isoDate } from './dates.js';
-import { summariesFrom } from './helper.js';
 import { tidy } from './numbers.js';
 import type { TableFile } from './options.js';
 import { type Provenance, provenance, strayNote } from './results.js';
-import { type Asked, type Outside, type Summary, summaryOf } from './statistics.js';
+import type { Outside } from './statistics.js';
+import { summarise } from './summaries.js';
 import { cellValue, findColumn, loadTable, type Table } from './table.js';
 
 export interface AnomalyRequest {
@@ -131,29 +130,6 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
     ...(skippedColumns.length > 0 && { skippedColumns }),
     ...provenance(table, notes),
   };
-}
-
-/** The table's helpers take their share of the columns, whose `values` are gone afterwards. `dates` is still needed. */
-async function summarise(
-  { grid }: Table,
-  usable: NumberColumn[],
-  dates: Column | undefined,
-  asked: Asked,
-): Promise<(Numbers & { column: NumberColumn; summary: Summary })[]> {
-  const helpers = grid.large?.helpers ?? [];
-  const all = usable.map((column) => ({ column, ...column.numbers() }));
-  const spare = all.filter(({ column }) => column !== dates);
-  const size = Math.floor(spare.length / (helpers.length + 1));
-  const summaries = new Map<Numbers, Summary>();
-  const shared = helpers.map(async (port) => {
-    const share = spare.splice(0, size);
-    const found = await summariesFrom(port, { columns: share.map(({ pieces }) => pieces), asked });
-    for (const [at, each] of share.entries()) summaries.set(each, found[at] as Summary);
-  });
-  for (const each of all)
-    if (each.column === dates || spare.includes(each)) summaries.set(each, summaryOf(each.pieces, asked));
-  await Promise.all(shared);
-  return all.map((each) => ({ ...each, summary: summaries.get(each) as Summary }));
 }
 
 function chooseColumns(

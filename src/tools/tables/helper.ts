@@ -68,13 +68,11 @@ function buffersOf(arrays: ArrayBufferView[]): ArrayBuffer[] {
   return [...new Set(arrays.map(({ buffer }) => buffer as ArrayBuffer))];
 }
 
-/** Gives a helper the memory of some columns for good, and waits for their summaries. */
+/** Gives an idle helper the memory of some columns for good, and waits for their summaries. */
 export function summariesFrom(port: MessagePort, share: Share): Promise<Summary[]> {
   port.postMessage(share, buffersOf(share.columns.flat()));
   return new Promise((resolve, reject) => {
-    // A report of rows that nobody needed may come first.
-    port.on('message', (reply) => Array.isArray(reply) && resolve(reply));
-    port.once('close', () => reject(new Error('A thread that helped with the table has ended.')));
+    port.once('message', resolve).once('close', () => reject(new Error('A thread that helped with the table ended.')));
   });
 }
 

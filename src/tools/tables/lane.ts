@@ -2,7 +2,7 @@
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { Body } from './body.js';
 import { Counter, claimPart, type Plan, type Report } from './helper.js';
-import { PART, type PartReader } from './parts.js';
+import { type LargeFile, PART } from './parts.js';
 import { addPlainRows, type HeaderMark, type Lane, laneEnd } from './plain-rows.js';
 
 /** The table's thread waits no longer for a helper, and then scans those parts itself. */
@@ -31,10 +31,10 @@ export class PartedLane implements FastLane {
     private readonly body: Body,
     private readonly header: HeaderMark,
     private readonly lastRow: number,
-    private readonly reader: PartReader,
+    private readonly file: LargeFile,
     private helpers: MessagePort[],
   ) {
-    const { snapshot, utf8, count } = reader;
+    const { snapshot, utf8, count } = file.reader;
     const { cursor, types, expectedRows } = body;
     const counters = new Int32Array(new SharedArrayBuffer(12));
     counters[Counter.left] = counters[Counter.back] = count;
@@ -49,7 +49,7 @@ export class PartedLane implements FastLane {
     do {
       if (!inPart()) this.enter(Math.floor(cursor.position / PART));
       if (!inPart()) continue;
-      this.lane ??= { ...this.reader.read(this.part), ...this.header, lastRow: this.lastRow };
+      this.lane ??= { ...this.file.reader.read(this.part), ...this.header, lastRow: this.lastRow };
       addPlainRows(this.body, this.lane);
     } while (!inPart());
   }
@@ -60,7 +60,7 @@ export class PartedLane implements FastLane {
     this.part = part;
     this.lane = undefined;
     while (this.front <= part && claimPart(this.counters)) this.front++;
-    const report = part >= this.front && part < this.reader.count ? this.reportOn(part) : undefined;
+    const report = part >= this.front && part < this.file.reader.count ? this.reportOn(part) : undefined;
     const found = report?.parts.get(part);
     if (!report || found?.start !== body.cursor.position) return;
     const { from, to } = found;
@@ -78,7 +78,9 @@ export class PartedLane implements FastLane {
       const reported = Atomics.load(this.counters, Counter.reported);
       for (const port of this.helpers) {
         const report = receiveMessageOnPort(port)?.message as Report | undefined;
-        if (report) this.reports.push(report);
+        if (!report) continue;
+        this.reports.push(report);
+        this.file.idle.push(port);
       }
       const report = this.reports.find(({ parts }) => parts.has(part));
       if (report || reported >= this.helpers.length) return report;

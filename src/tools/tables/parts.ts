@@ -1,5 +1,6 @@
 // A large file as the fast lane sees it: a part at a time, in one small buffer.
 import { isUtf8 } from 'node:buffer';
+import type { MessagePort } from 'node:worker_threads';
 import { laneEnd, type Stretch } from './plain-rows.js';
 import { readAt, type Snapshot } from './read.js';
 
@@ -7,6 +8,14 @@ import { readAt, type Snapshot } from './read.js';
 export const PART = 512 * 1024;
 /** How far past a part its last row may run. A longer one is left to the cursor. */
 const OVERHANG = 32 * 1024;
+
+export interface LargeFile {
+  reader: PartReader;
+  /** To threads that are there to scan parts. */
+  helpers: MessagePort[];
+  /** Those that have done so, and wait for more work. */
+  idle: MessagePort[];
+}
 
 export class PartReader {
   readonly count: number;

@@ -94,7 +94,8 @@ function addBatch(body: Body, lane: Lane): number {
     let byte = 0;
     for (let column = 0; column <= last; column++) {
       const target = cells[column];
-      byte = bytes[at] as number;
+      // Through `words` alone, the commonest path checks one array and not two.
+      byte = words.getUint8(at);
       while (byte === SPACE) byte = bytes[++at] as number;
       const start = at;
       if (target === undefined) {
@@ -123,12 +124,12 @@ function addBatch(body: Body, lane: Lane): number {
         // No branch for the sign: V8 would compile this function again at a file's first negative number.
         const minus = byte === MINUS ? 1 : 0;
         at += minus;
-        byte = bytes[at] as number;
+        byte = words.getUint8(at);
         const first = at;
         const opening = byte;
         // The digits as one number: rounded, and exactly but modulo 2³².
         let rough = 0;
-        for (; isDigit(byte); byte = bytes[++at] as number) rough = rough * 10 + (byte - ZERO);
+        for (; isDigit(byte); byte = words.getUint8(++at)) rough = rough * 10 + (byte - ZERO);
         let low = rough | 0;
         const lead = at - first;
         let decimals = 0;
@@ -143,6 +144,7 @@ function addBatch(body: Body, lane: Lane): number {
               rough = rough * 10_000 + fourDigits(word);
               continue;
             }
+            byte = (word & 0xff) ^ ZERO;
             if ((others & 0x80) !== 0) break;
             // The last few digits at once, since the processor would guess their count wrong.
             const count = (31 - Math.clz32(others & -others)) >> 3;
@@ -151,9 +153,9 @@ function addBatch(body: Body, lane: Lane): number {
             low = (Math.imul(low, power) + tail) | 0;
             rough = rough * power + tail;
             at += count;
+            byte = ((word >> (8 * count)) & 0xff) ^ ZERO;
             break;
           }
-          byte = bytes[at] as number;
           decimals = at - first - lead - 1;
           if (decimals === 3 && lead <= 3 && opening !== ZERO) kind = point ? pointOrGroup : commaOrGroup;
           else kind = point ? withPoint : withComma;
@@ -183,7 +185,7 @@ function addBatch(body: Body, lane: Lane): number {
             if (value < 0) break nextRow;
           } else value = decimals === 0 ? rough : rough / (TENS[decimals] as number);
           value = value * (1 - 2 * minus) + 0;
-          if (bareNumbers && !quoted) kind = plain;
+          if (!quoted && bareNumbers === true) kind = plain;
           filled++;
         } else if (at === from && (byte === close || byte <= CR)) kind = Kind.missing;
         else {

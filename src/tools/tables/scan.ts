@@ -49,7 +49,7 @@ export function scanRows(scan: Scan): Scanned {
   // A helper does not know the numbers of its rows.
   const helped = asked.size === 0 && options.lastRow === undefined;
   using lane = large
-    ? new PartedLane(body, mark, lastRow, large.reader, helped ? large.helpers : [])
+    ? new PartedLane(body, mark, lastRow, large, helped ? large.helpers : [])
     : wholeLane(body, mark, lastRow);
   const notes: Row[] = [];
   const sparse = shape.filled * 0.5;

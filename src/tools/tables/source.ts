@@ -1,12 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
-import type { MessagePort } from 'node:worker_threads';
 import { ToolError } from '../errors.js';
 import { scannable } from './encoding.js';
 import { jsonGrid } from './json.js';
 import type { ReadOptions, TableFile } from './options.js';
-import { PART, PartReader } from './parts.js';
+import { type LargeFile, PART, PartReader } from './parts.js';
 import { LazyBytes, readAt, type Snapshot, snapshotOf } from './read.js';
 import { findSeparator, NO_SEPARATOR } from './separator.js';
 
@@ -27,7 +26,7 @@ export interface Grid {
   sheets?: string[];
   notes?: string[];
   /** Set when `bytes` are a large file's own, so that it can be scanned in parts. */
-  large?: { reader: PartReader; helpers: MessagePort[] };
+  large?: LargeFile;
   /** Set when `bytes` hold only what has been loaded. */
   lazy?: LazyBytes;
 }
@@ -56,7 +55,7 @@ export async function withGrid<Result>(source: TableFile, read: (grid: Grid) => 
   const reader = opening && readerOf(opening, lines, snapshot);
   if (reader) {
     const lazy = new LazyBytes(reader.snapshot);
-    const result = Promise.try(read, { ...opening, bytes: lazy.bytes, lazy, large: { reader, helpers } });
+    const result = Promise.try(read, { ...opening, bytes: lazy.bytes, lazy, large: { reader, helpers, idle: [] } });
     await result.catch(() => undefined);
     if (reader.isAllUtf8()) return await result;
     helpers = [];
@@ -64,7 +63,7 @@ export async function withGrid<Result>(source: TableFile, read: (grid: Grid) => 
   const raw = readAt(snapshot, Buffer.allocUnsafeSlow(snapshot.size), 0);
   const grid = await gridOf(raw, source);
   const whole = readerOf(grid, raw, snapshot);
-  return read({ ...grid, large: whole && { reader: whole, helpers } });
+  return read({ ...grid, large: whole && { reader: whole, helpers, idle: [] } });
 }
 
 /** A large file's first lines, if they are UTF-8 and enough to show its format. */
