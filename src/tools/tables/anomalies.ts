@@ -113,7 +113,7 @@ export async function findAnomalies(source: TableFile, request: AnomalyRequest):
       outliers: rowsAt(found.furthest.map(({ place }) => place)).map((index, at) => {
         const { value } = found.furthest[at] as Outside;
         const z = method === 'zscore' && { z: Number(((value - mean) / stdev).toFixed(2)) };
-        return { row: table.body.rows[index] as number, value, ...z, ...describe(index) };
+        return { row: table.body.rows.at(index), value, ...z, ...describe(index) };
       }),
       ...(found.count > limit && {
         outliersCut: `The furthest ${limit} of ${found.count} are listed; limit gives more.`,
@@ -218,8 +218,9 @@ function describer(
     return new Set(sample).size * 4 > sample.length;
   };
   const labels = texts.find(varies) ?? texts[0];
+  const cells = Math.max(dates?.index ?? 0, labels?.index ?? 0) + 1;
   return (index) => {
-    const cursor = body.read(index);
+    const cursor = body.read(index, cells);
     const [date, label] = [dates, labels].map((column) => column && cellValue(column, index, cursor));
     return { ...(date && { date: clip(String(date), 40) }), ...(label && { label: clip(String(label), 60) }) };
   };

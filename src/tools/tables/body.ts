@@ -2,6 +2,7 @@ import { Cells, grown, release, reserve, SparseCells } from './cells.js';
 import type { Cursor } from './cursor.js';
 import { LIMITS, tooLarge } from './limits.js';
 import { isNumeric, Kind, NumberReader } from './numbers.js';
+import { RowNumbers } from './row-numbers.js';
 import type { CellType } from './sample.js';
 
 /** `sparse` is for numbers with more gaps than values. */
@@ -11,7 +12,7 @@ export type Storing = CellType | 'sparse';
 export class Body {
   length = 0;
   positions: Uint32Array;
-  rows: Uint32Array;
+  rows = new RowNumbers();
   readonly cells: (Cells | undefined)[];
   readonly reader = new NumberReader();
 
@@ -25,7 +26,6 @@ export class Body {
     // Pages that are never written take no memory, so a generous guess is cheap.
     const capacity = Math.min(Math.ceil(expectedRows * 1.5) + 16, LIMITS.rows, Math.ceil(LIMITS.cells / types.length));
     this.positions = reserve(Uint32Array, capacity);
-    this.rows = reserve(Uint32Array, capacity);
     this.cells = types.map((type) =>
       type === 'text' || type === 'date' ? undefined : new (type === 'sparse' ? SparseCells : Cells)(capacity),
     );
@@ -38,7 +38,7 @@ export class Body {
     const { cursor, reader, cells, bareNumbers } = this;
     const { bytes, starts, ends, count } = cursor;
     this.positions[index] = position;
-    this.rows[index] = cursor.row;
+    this.rows.countFrom(index, cursor.row);
     let words = 0;
     for (let column = 0; column < cells.length; column++) {
       const target = cells[column];
@@ -65,34 +65,31 @@ export class Body {
     const index = this.length;
     this.length += positions.length;
     while (this.length > this.positions.length) this.grow();
-    const { rows, cursor } = this;
     this.positions.set(positions, index);
-    for (let at = index; at < this.length; at++) rows[at] = ++cursor.row;
+    this.rows.countFrom(index, this.cursor.row + 1);
+    this.cursor.row += positions.length;
     return index;
   }
 
-  /** Puts the cursor on a data row. */
-  read(index: number): Cursor {
-    this.cursor.readAt(this.positions[index] as number, this.rows[index] as number);
+  /** Puts the cursor on a data row, of which it may look at only the first `cells`. */
+  read(index: number, cells?: number): Cursor {
+    this.cursor.readAt(this.positions[index] as number, this.rows.at(index), cells);
     return this.cursor;
   }
 
   /** Takes out rows, whose indexes come in rising order. */
   remove(indexes: number[]): void {
     if (indexes.length === 0) return;
-    const arrays = [
-      this.positions,
-      this.rows,
-      ...this.cells.flatMap((cells) => (cells ? [cells.values, cells.kinds] : [])),
-    ];
+    const arrays = [this.positions, ...this.cells.flatMap((cells) => (cells ? [cells.values, cells.kinds] : []))];
     indexes.forEach((index, before) => {
       for (const array of arrays) array.copyWithin(index - before, index + 1, indexes[before + 1] ?? this.length);
     });
+    this.rows = this.rows.without(indexes);
     this.length -= indexes.length;
   }
 
   release(): void {
-    release([this.cursor.bytes, this.positions, this.rows]);
+    release([this.cursor.bytes, this.positions]);
     for (const cells of this.cells) cells?.release();
   }
 
@@ -102,7 +99,6 @@ export class Body {
     if (used * this.cells.length >= LIMITS.cells) throw tooLarge('The table has too many cells', LIMITS.cells);
     const capacity = Math.min(used * 2, LIMITS.rows, Math.ceil(LIMITS.cells / this.cells.length));
     this.positions = grown(this.positions, reserve(Uint32Array, capacity));
-    this.rows = grown(this.rows, reserve(Uint32Array, capacity));
     for (const cells of this.cells) cells?.grow(capacity);
   }
 }

@@ -108,7 +108,7 @@ export function settleDecimals(body: Body, given: ReadOptions['decimal']): Map<n
       const text = body.read(index).text(column);
       open.set(
         column,
-        `${text} in row ${body.rows[index]} is ambiguous: its mark may be a decimal or a thousands separator. Pass decimal: "." or ","`,
+        `${text} in row ${body.rows.at(index)} is ambiguous: its mark may be a decimal or a thousands separator. Pass decimal: "." or ","`,
       );
       return;
     }
@@ -128,7 +128,7 @@ export function readNumbers(body: Body, column: number, name: string, ambiguity:
   if (!tally.slice(1).some(Boolean)) return { type: 'empty' };
   const example = (kind: Kind): string => {
     const index = cells.kinds.indexOf(kind);
-    return `${JSON.stringify(clip(body.read(index).text(column), 40))} in row ${body.rows[index]}`;
+    return `${JSON.stringify(clip(body.read(index).text(column), 40))} in row ${body.rows.at(index)}`;
   };
   if (tally[Kind.code] > 0) return { type: 'text', why: `it holds codes, such as ${example(Kind.code)}` };
   if (!isMostlyNumbers(tally) || (tally[Kind.text] > 0 && IDENTIFIER.test(name))) {
@@ -186,7 +186,7 @@ export function readWords(
   for (let index = 0; index < body.length; index++) {
     const text = body.read(index).text(column);
     const order = orderShown(text);
-    if (order && !shown.has(order)) shown.set(order, `${text} in row ${body.rows[index]}`);
+    if (order && !shown.has(order)) shown.set(order, `${text} in row ${body.rows.at(index)}`);
     // Past this many rows, one order is taken as settled; a date that breaks it is reported where it is used.
     if (index > 5000 && (shown.has('dmy') || shown.has('mdy'))) break;
   }

@@ -45,10 +45,10 @@ export class Cursor {
   }
 
   /** Makes the row that starts at `position` the current one. */
-  readAt(position: number, row: number): void {
+  readAt(position: number, row: number, cells?: number): void {
     this.position = position;
     this.row = row - 1;
-    this.next();
+    this.next(cells);
   }
 
   /** Makes sure of a range of `bytes`, and tells how far they may be read. */
@@ -58,19 +58,20 @@ export class Cursor {
     return this.to;
   }
 
-  next(): boolean {
+  /** With `cells`, it stops after that many, and `position` is then no row's start. */
+  next(cells = -1): boolean {
     const { position, bytes } = this;
     if (position >= bytes.length) return false;
     if (position < this.from || position >= this.to) this.load(position, position + 1);
     this.row++;
     // A row that reaches the end of what is loaded may go on.
-    for (this.split(position); this.position >= this.to && this.to < bytes.length; this.split(position)) {
+    for (this.split(position, cells); this.position >= this.to && this.to < bytes.length; this.split(position, cells)) {
       this.load(position, this.to + (this.to - position));
     }
     return true;
   }
 
-  private split(position: number): void {
+  private split(position: number, cells: number): void {
     const { bytes, separator, starts, ends, quoting, to: length } = this;
     let at = position;
     let count = 0;
@@ -99,7 +100,7 @@ export class Cursor {
         ends[count++] = end;
       } else if (end > start) throw tooLarge(`Row ${this.row} has too many columns`, LIMITS.columns);
       at++;
-      if (byte === separator && at <= length) continue;
+      if (byte === separator && at <= length && count !== cells) continue;
       if (byte === CR && at < length && bytes[at] === LF) at++;
       break;
     }

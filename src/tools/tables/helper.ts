@@ -29,9 +29,17 @@ interface Level {
   values: number[];
 }
 
+/** Rows without a break: their bytes, and where in the arrays they lie. */
+interface Run {
+  start: number;
+  end: number;
+  from: Level;
+  to: Level;
+}
+
 export interface Report {
-  /** By part: the bytes that were scanned, and where in the arrays their rows lie. */
-  parts: Map<number, { start: number; end: number; from: Level; to: Level }>;
+  /** The run that each part belongs to. */
+  parts: Map<number, Run>;
   positions: Uint32Array;
   columns: ({ kinds: Uint8Array; values: Values } | undefined)[];
 }
@@ -41,8 +49,9 @@ interface Share {
   asked: Asked;
 }
 
-export function claimPart(counters: Int32Array): boolean {
-  return Atomics.sub(counters, Counter.left, 1) > 0;
+/** Tells how many of the wanted parts were still to be had. */
+export function claimParts(counters: Int32Array, wanted: number): number {
+  return Math.max(0, Math.min(wanted, Atomics.sub(counters, Counter.left, wanted)));
 }
 
 /** Runs in a thread, and does what the table's thread asks until that closes the port. */
@@ -85,15 +94,20 @@ function scanParts({ snapshot, utf8, counters, separator, types, expectedRows, h
     values: body.cells.map((cells) => cells?.stored(body.length).length ?? 0),
   });
   const parts: Report['parts'] = new Map();
-  for (let from = level(); claimPart(counters);) {
-    const part = Atomics.sub(counters, Counter.back, 1) - 1;
-    const stretch = reader.read(part);
-    const start = stretch.origin + stretch.bytes.indexOf('\n') + 1;
-    cursor.position = start;
-    addPlainRows(body, { ...stretch, ...header, lastRow: Number.POSITIVE_INFINITY });
-    const to = level();
-    parts.set(part, { start, end: cursor.position, from, to });
-    from = to;
+  for (;;) {
+    // Many parts at first, so that the rows come in few runs, and few at the end, so that no thread waits long.
+    const count = claimParts(counters, Math.max(1, Atomics.load(counters, Counter.left) >> 3));
+    if (count === 0) break;
+    const first = Atomics.sub(counters, Counter.back, count) - count;
+    let run: Run | undefined;
+    for (let part = first; part < first + count; part++) {
+      const stretch = reader.read(part);
+      const start = stretch.origin + stretch.bytes.indexOf('\n') + 1;
+      if (run?.end !== start) run = { start, end: start, from: level(), to: level() };
+      cursor.position = start;
+      addPlainRows(body, { ...stretch, ...header, lastRow: Number.POSITIVE_INFINITY });
+      parts.set(part, Object.assign(run, { end: cursor.position, to: level() }));
+    }
   }
   const columns = body.cells.map((cells) => cells && { kinds: cells.kinds, values: cells.stored(body.length) });
   return { parts, positions: body.positions, columns };

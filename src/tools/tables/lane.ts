@@ -1,7 +1,7 @@
 // Feeds the fast lane: with a whole grid, or with a large file's parts and what helpers have made of them.
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { Body } from './body.js';
-import { Counter, claimPart, type Plan, type Report } from './helper.js';
+import { Counter, claimParts, type Plan, type Report } from './helper.js';
 import { type LargeFile, PART } from './parts.js';
 import { addPlainRows, type HeaderMark, type Lane, laneEnd } from './plain-rows.js';
 
@@ -59,7 +59,7 @@ export class PartedLane implements FastLane {
     const { body } = this;
     this.part = part;
     this.lane = undefined;
-    while (this.front <= part && claimPart(this.counters)) this.front++;
+    while (this.front <= part && claimParts(this.counters, 1) > 0) this.front++;
     const report = part >= this.front && part < this.file.reader.count ? this.reportOn(part) : undefined;
     const found = report?.parts.get(part);
     if (!report || found?.start !== body.cursor.position) return;

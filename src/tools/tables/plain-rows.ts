@@ -73,11 +73,12 @@ export interface Lane extends Stretch, HeaderMark {
 /** Adds rows from the cursor's position on, and moves the cursor past them. */
 export function addPlainRows(body: Body, lane: Lane): void {
   if (body.cursor.separator === SPACE) return;
+  body.rows.countFrom(body.length, body.cursor.row + 1);
   while (addBatch(body, lane) === BATCH);
 }
 
 function addBatch(body: Body, lane: Lane): number {
-  const { cursor, cells, positions, rows, bareNumbers, reader } = body;
+  const { cursor, cells, positions, bareNumbers, reader } = body;
   const { separator } = cursor;
   const separators = Math.imul(separator & 0xff, FOUR);
   const { bytes, words, origin, end, nameStart, nameLength } = lane;
@@ -85,7 +86,6 @@ function addBatch(body: Body, lane: Lane): number {
   const comma = separator === COMMA ? POINT : COMMA;
   const begin = body.length;
   const stop = Math.min(positions.length, begin + BATCH, begin + lane.lastRow - cursor.row) | 0;
-  let { row } = cursor;
   let position = (cursor.position - origin) | 0;
   let index = begin;
   nextRow: while (position < end && index < stop) {
@@ -207,13 +207,12 @@ function addBatch(body: Body, lane: Lane): number {
     }
     if (byte === CR) byte = bytes[at++] as number;
     if (byte !== LF || filled === 0 || (filled === 1 && last > 0)) break;
-    positions[index] = origin + position;
-    rows[index++] = ++row;
+    positions[index++] = origin + position;
     position = at;
   }
   body.length = index;
   cursor.position = origin + position;
-  cursor.row = row;
+  cursor.row += index - begin;
   return index - begin;
 }
 

@@ -31,7 +31,7 @@ export function strayNote({ body }: Table, column: Column): string | undefined {
   if (column.type !== 'number' || column.strays === 0) return undefined;
   const index = column.kinds.indexOf(Kind.text);
   const text = JSON.stringify(clip(body.read(index).text(column.index), 40));
-  return `${JSON.stringify(column.name)} has ${column.strays} cell(s) that are not numbers and are left out of its figures, such as ${text} in row ${body.rows[index]}.`;
+  return `${JSON.stringify(column.name)} has ${column.strays} cell(s) that are not numbers and are left out of its figures, such as ${text} in row ${body.rows.at(index)}.`;
 }
 
 /** Rows as objects, up to a size, for a model to read. */

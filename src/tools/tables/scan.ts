@@ -97,7 +97,7 @@ export function scanRows(scan: Scan): Scanned {
     afterBlank = false;
   }
   const footer = options.lastRow === undefined ? trimFooter(scan) : [];
-  const lastData = body.rows[body.length - 1] ?? 0;
+  const lastData = body.length > 0 ? body.rows.at(body.length - 1) : 0;
   for (const { row, cells } of [...notes, ...footer].sort((a, b) => a.row - b.row)) {
     skipped.add(totalLabel(cells) ? 'total' : row > lastData ? 'footer' : 'note', row, cells);
   }
@@ -117,7 +117,7 @@ function firstName({ bytes, separator }: Cursor, { row }: Header, column: number
 }
 
 function rowAt(body: Body, index: number): Row {
-  const afterBlank = index > 0 && (body.rows[index] as number) - (body.rows[index - 1] as number) > 1;
+  const afterBlank = index > 0 && body.rows.at(index) - body.rows.at(index - 1) > 1;
   return currentRow(body.read(index), body.positions[index] as number, afterBlank);
 }
 

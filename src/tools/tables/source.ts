@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { ToolError } from '../errors.js';
 import { scannable } from './encoding.js';
 import { jsonGrid } from './json.js';
@@ -46,7 +47,10 @@ const FOREIGN: [string[], string][] = [
 ];
 
 /** Gives `read` a file's grid. A large file is taken for UTF-8 until a part shows otherwise, and is then read again. */
-export async function withGrid<Result>(source: TableFile, read: (grid: Grid) => Result): Promise<Result> {
+export async function withGrid<Result extends Disposable>(
+  source: TableFile,
+  read: (grid: Grid) => Result,
+): Promise<Result> {
   let { helpers = [] } = source;
   const snapshot = await snapshotOf(source);
   if (snapshot.size < LARGE_BYTES) return read(await gridOf(await readFile(source.file), source));
@@ -56,8 +60,10 @@ export async function withGrid<Result>(source: TableFile, read: (grid: Grid) => 
   if (reader) {
     const lazy = new LazyBytes(reader.snapshot);
     const result = Promise.try(read, { ...opening, bytes: lazy.bytes, lazy, large: { reader, helpers, idle: [] } });
-    await result.catch(() => undefined);
+    const first = await result.catch(() => undefined);
     if (reader.isAllUtf8()) return await result;
+    first?.[Symbol.dispose]();
+    await setImmediate();
     helpers = [];
   }
   const raw = readAt(snapshot, Buffer.allocUnsafeSlow(snapshot.size), 0);

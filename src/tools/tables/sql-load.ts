@@ -66,7 +66,7 @@ export function loadInto(sqlite: Sqlite3Static, db: Database, name: string, tabl
   try {
     for (let index = 0; index < body.length; index++) {
       if (needsText) body.read(index);
-      raw.sqlite3_bind_double(statement, 1, body.rows[index] as number);
+      raw.sqlite3_bind_double(statement, 1, body.rows.at(index));
       let at = 1;
       for (const { column, words } of fields) {
         const fits = column.type !== 'number' || (column.kinds[index] === Kind.text) === words;

@@ -74,8 +74,8 @@ export function tableOf(grid: Grid, label: string, options: ReadOptions): Table 
   const totals =
     grid.records || options.keepTotals
       ? []
-      : confirmTotals(body, shape, scanned.totals).filter((index) => body.rows[index] !== options.lastRow);
-  for (const index of totals) skipped.add('total', body.rows[index] as number, body.read(index).texts());
+      : confirmTotals(body, shape, scanned.totals).filter((index) => body.rows.at(index) !== options.lastRow);
+  for (const index of totals) skipped.add('total', body.rows.at(index), body.read(index).texts());
   body.remove(totals);
 
   // A table that starts further right than the first column.

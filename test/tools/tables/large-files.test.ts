@@ -35,7 +35,8 @@ async function withHelpers<Result>(path: string, use: (table: Table) => Result) 
 function contents({ body, columns, skipped, notes }: Table) {
   const bytes = (array: any) => Buffer.from(array.slice(0, body.length).buffer).toString('base64');
   return {
-    rows: [body.rows, body.positions].map(bytes),
+    rows: bytes(Uint32Array.from({ length: body.length }, (_, index) => body.rows.at(index))),
+    positions: bytes(body.positions),
     columns: columns.map((column) =>
       column.type === 'number' ? [column.strays, bytes(column.kinds), Float64Array.from(column.values).join()] : column,
     ),
