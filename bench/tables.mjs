@@ -34,6 +34,8 @@ const SHAPES = {
   wide: { header: times(20, (n) => `s${n}`).join(), row: () => times(20, () => bell().toFixed(4)).join() },
   precise: { header: 'a,b,c,d,e', row: () => times(5, bell).join() },
   digits: { header: times(10, (n) => `q${n}`).join(), row: () => times(10, () => Math.floor(random() * 10)).join() },
+  single: { header: 'value', row: () => (bell() - 500).toFixed(2) },
+  broad: { header: times(2000, (n) => `g${n}`).join(), row: () => times(2000, () => (bell() - 500).toFixed(2)).join() },
   orders: {
     header: 'id,date,customer,note,quantity,amount',
     row: (n) =>
@@ -86,8 +88,9 @@ print(json.dumps({'ms': ms, 'cpuMs': (use.ru_utime + use.ru_stime) * 1000, 'outl
 function generate(path, { header, row, encoding }, megabytes) {
   const file = openSync(path, 'w');
   let size = writeSync(file, Buffer.from(`${header}\n`, encoding));
-  for (let from = 0; size < megabytes * 2 ** 20; from += 1000) {
-    size += writeSync(file, Buffer.from(`${times(1000, (n) => row(from + n)).join('\n')}\n`, encoding));
+  const batch = Math.ceil(10_000 / header.length);
+  for (let from = 0; size < megabytes * 2 ** 20; from += batch) {
+    size += writeSync(file, Buffer.from(`${times(batch, (n) => row(from + n)).join('\n')}\n`, encoding));
   }
   closeSync(file);
 }
@@ -162,7 +165,9 @@ function compare({ mb, runs, shapes, python }) {
           method,
           errand: brief(ours),
           'longest stall, ms': Math.round(Math.max(...ours.map(({ stallMs }) => stallMs))),
-          'times a tenth': Number((median(ours, 'ms') / median(small, 'ms')).toFixed(1)),
+          'times a tenth': ['ms', 'againMs']
+            .map((key) => (median(ours, key) / median(small, key)).toFixed(1))
+            .join(' / '),
           ...(python && { pandas: brief(theirs), 'same outliers': theirs[0].outliers === ours[0].outliers }),
           load: Number(loadavg()[0].toFixed(1)),
         });

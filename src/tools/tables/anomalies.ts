@@ -218,6 +218,7 @@ function describer(
     return new Set(sample).size * 4 > sample.length;
   };
   const labels = texts.find(varies) ?? texts[0];
+  if (!dates && !labels) return () => ({});
   const cells = Math.max(dates?.index ?? 0, labels?.index ?? 0) + 1;
   return (index) => {
     const cursor = body.read(index, cells);

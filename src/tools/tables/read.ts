@@ -6,6 +6,8 @@ import { LIMITS, megabytes, tooLarge } from './limits.js';
 import type { TableFile } from './options.js';
 
 const BLOCK = 8 * 1024;
+/** In blocks. */
+const MAX_AHEAD = 32;
 
 /** A file as it was when the call began, from the byte `offset` on. Any thread can read it. */
 export interface Snapshot {
@@ -46,6 +48,8 @@ export function readAt({ file, label, offset, size, ino, mtimeMs }: Snapshot, ro
 export class LazyBytes {
   readonly bytes: Buffer;
   private readonly loaded: Uint8Array;
+  private next = 0;
+  private ahead = 1;
 
   constructor(private readonly snapshot: Snapshot) {
     this.bytes = Buffer.alloc(snapshot.size - snapshot.offset);
@@ -58,12 +62,14 @@ export class LazyBytes {
     const end = Math.min(Math.ceil(to / BLOCK), loaded.length);
     for (let first = Math.floor(from / BLOCK); first < end; first++) {
       if (loaded[first]) continue;
-      // Whoever comes from the block before is likely to read on.
-      const wanted = Math.min(Math.max(end, loaded[first - 1] && loaded[first - 2] ? first + 32 : 0), loaded.length);
+      // Whoever goes on from the last read is likely to go further.
+      this.ahead = first === this.next ? Math.min(this.ahead * 2, MAX_AHEAD) : 1;
+      const wanted = Math.min(Math.max(end, first + this.ahead), loaded.length);
       let last = first + 1;
       while (last < wanted && !loaded[last]) last++;
       readAt(this.snapshot, bytes.subarray(first * BLOCK, last * BLOCK), first * BLOCK);
       loaded.fill(1, first, last);
+      this.next = last;
     }
     return Math.min(end * BLOCK, bytes.length);
   }
