@@ -71,10 +71,9 @@ export class Cells {
     return places;
   }
 
-  /** Sets the rows from `index` on, given their `kinds` and what another column of this class `stored` of them. */
-  borrow(index: number, kinds: Uint8Array, values: Values): void {
+  /** Takes what another column of this class `stored` of the rows from `index` to `end`. The caller sets their kinds. */
+  borrow(index: number, _end: number, values: Values): void {
     if (values instanceof Float64Array && !this.wide) this.widen(index);
-    this.kinds.set(kinds, index);
     this.borrowed.push({ at: index, values });
   }
 
@@ -161,12 +160,11 @@ export class SparseCells extends Cells {
     return this.packed.subarray(0, this.count);
   }
 
-  override borrow(index: number, kinds: Uint8Array, values: Values): void {
+  override borrow(index: number, end: number, values: Values): void {
     this.keep(index);
-    this.kinds.set(kinds, index);
     this.borrowed.push({ at: this.count, values });
     this.count += values.length;
-    this.rows = index + kinds.length;
+    this.rows = end;
   }
 
   override set(index: number, kind: Kind, value: number): void {

@@ -1,6 +1,7 @@
 // Feeds the fast lane: with a whole grid, or with a large file's parts and what helpers have made of them.
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { Body } from './body.js';
+import { release } from './cells.js';
 import { Counter, claimParts, type Plan, type Report } from './helper.js';
 import { type LargeFile, PART } from './parts.js';
 import { addPlainRows, type HeaderMark, type Lane, laneEnd } from './plain-rows.js';
@@ -8,6 +9,7 @@ import { addPlainRows, type HeaderMark, type Lane, laneEnd } from './plain-rows.
 /** The table's thread waits no longer for a helper, and then scans those parts itself. */
 const PATIENCE_MS = 2000;
 
+/** The body is complete once its lane is disposed of. */
 export interface FastLane extends Disposable {
   /** Adds plain rows from the cursor's position on, and moves the cursor past them. */
   advance(): void;
@@ -22,6 +24,8 @@ export function wholeLane(body: Body, header: HeaderMark, lastRow: number): Fast
 export class PartedLane implements FastLane {
   private readonly counters: Int32Array;
   private readonly reports: Report[] = [];
+  /** Rows of a report that are the body's from `index` on. */
+  private readonly taken: { report: Report; index: number; from: number; to: number }[] = [];
   /** The parts before this one are this thread's. */
   private front = 0;
   private part = -1;
@@ -66,10 +70,9 @@ export class PartedLane implements FastLane {
     const { from, to } = found;
     const index = body.addRows(report.positions.subarray(from.rows, to.rows));
     report.columns.forEach((column, at) => {
-      if (!column) return;
-      const values = column.values.subarray(from.values[at], to.values[at]);
-      body.cells[at]?.borrow(index, column.kinds.subarray(from.rows, to.rows), values);
+      if (column) body.cells[at]?.borrow(index, body.length, column.values.subarray(from.values[at], to.values[at]));
     });
+    this.taken.push({ report, index, from: from.rows, to: to.rows });
     body.cursor.position = found.end;
   }
 
@@ -88,8 +91,16 @@ export class PartedLane implements FastLane {
     }
   }
 
-  /** Leaves the helpers nothing more to claim. */
+  /** Leaves the helpers nothing more to claim, and copies their kinds: by column, so that few are held twice. */
   [Symbol.dispose](): void {
     Atomics.store(this.counters, Counter.left, 0);
+    release(this.reports.map(({ positions }) => positions));
+    this.body.cells.forEach((cells, at) => {
+      for (const { report, index, from, to } of this.taken) {
+        const kinds = report.columns[at]?.kinds;
+        if (kinds) cells?.kinds.set(kinds.subarray(from, to), index);
+      }
+      release(this.reports.map(({ columns }) => columns[at]?.kinds));
+    });
   }
 }
