@@ -124,7 +124,7 @@ async function measure(path, method) {
 }
 
 function compare({ mb, runs, shapes, python }) {
-  const output = (program, ...args) => execFileSync(program, args, { encoding: 'utf8' });
+  const output = (program, ...args) => execFileSync(program, args, { encoding: 'utf8', maxBuffer: 2 ** 26 });
   const wall = (...command) => {
     const start = performance.now();
     output(...command);
