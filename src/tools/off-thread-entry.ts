@@ -2,9 +2,6 @@
 import type { MessagePort } from 'node:worker_threads';
 import { messageOf } from '../core/text.js';
 
-// When a thread first gives a buffer away, V8 drops all the code that it has compiled for typed arrays. Now there is none.
-new ArrayBuffer(1).transfer();
-
 export interface Job {
   module: string;
   /** With none, the module is only loaded. */

@@ -88,7 +88,8 @@ export async function itemsOfFile(file: string, label: string): Promise<ItemList
 /** Runs in a thread. Rows that the reader set aside are reported, since each may have been meant as an item. */
 export async function tableItems(source: TableFile): Promise<ItemList> {
   const { loadTable } = await import('../../tools/tables/table.js');
-  const { headerRow, columns, body, skipped, grid, notes: doubts } = await loadTable(source);
+  using table = await loadTable(source);
+  const { headerRow, columns, body, skipped, grid, notes: doubts } = table;
   // In a plain list, the first item would be taken for the name of the column and never run.
   const lone = columns.length === 1 ? (columns[0]?.name ?? '') : 'task';
   const isItem = !/^task$/i.test(lone) && (!TABLE_FILE.test(source.file) || /( .*){3}|[.?!。？！]$/.test(lone));

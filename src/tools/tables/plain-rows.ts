@@ -185,7 +185,7 @@ function addBatch(body: Body, lane: Lane): number {
             if (value < 0) break nextRow;
           } else value = decimals === 0 ? rough : rough / (TENS[decimals] as number);
           value = value * (1 - 2 * minus) + 0;
-          if (!quoted && bareNumbers === true) kind = plain;
+          if (bareNumbers && !quoted) kind = plain;
           filled++;
         } else if (at === from && (byte === close || byte <= CR)) kind = Kind.missing;
         else {

@@ -77,8 +77,7 @@ export function shapeOf(rows: Row[]): Shape {
     let words = 0;
     for (const row of body) {
       tally[row.types[column] ?? 'blank']++;
-      const text = row.cells[column];
-      if (text !== undefined) words += text.includes(' ') ? text.slice(0, 200).split(' ').length : 1;
+      words += row.cells[column]?.slice(0, 200).split(' ').length ?? 0;
     }
     const type = tally.number >= tally.date ? 'number' : 'date';
     const used = tally.number + tally.date + tally.text;
